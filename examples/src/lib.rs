@@ -1,0 +1,3 @@
+//! What the example programs in `src/bin` are built from.
+
+pub mod drive;

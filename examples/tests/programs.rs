@@ -1,0 +1,35 @@
+//! Runs each example program as a user would.
+
+use std::process::Command;
+
+fn output_of(program: &str) -> String {
+    let output = Command::new(program).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The period and the count of completed jobs in a DAG's row of the report.
+fn row<'a>(output: &'a str, dag: &str) -> (&'a str, u64) {
+    let line = output.lines().find(|line| line.starts_with(dag)).expect(output);
+    let cells: Vec<_> = line.split_whitespace().collect();
+    (cells[1], cells[3].parse().unwrap())
+}
+
+#[test]
+fn three_rates_reports_jobs_of_each_pipeline() {
+    let output = output_of(env!("CARGO_BIN_EXE_three_rates"));
+    for (dag, expected_period) in [("control", "1ms"), ("perception", "20ms"), ("mapping", "100ms")]
+    {
+        let (period, completed) = row(&output, dag);
+        assert_eq!(period, expected_period);
+        assert!(completed > 0, "{output}");
+    }
+}
+
+#[test]
+fn diff_drive_ends_with_its_motors_at_zero() {
+    let output = output_of(env!("CARGO_BIN_EXE_diff_drive"));
+    let last = output.lines().find(|line| line.starts_with("emergency stop")).expect(&output);
+    assert!(last.ends_with("motors 0.00 and 0.00 m/s"), "{output}");
+    assert!(row(&output, "drive").1 > 0, "{output}");
+}

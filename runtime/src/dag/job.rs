@@ -1,0 +1,50 @@
+//! One release of a DAG, as its stages see it.
+
+use std::time::{Duration, Instant};
+
+/// One release of a DAG or periodic task.
+///
+/// Sources receive it as their argument. Any other stage gets it by listing
+/// [`ThisJob`](crate::ThisJob) among its inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Job {
+    pub(super) index: u64,
+    pub(super) release: Instant,
+    pub(super) deadline: Instant,
+    pub(super) since_previous: Duration,
+    pub(super) skipped: u64,
+}
+
+impl Job {
+    /// The release's number, from 0. Skipped and paused releases use up their numbers.
+    pub fn index(&self) -> u64 {
+        self.index
+    }
+
+    /// When the job was due to start, which may be earlier than it did.
+    pub fn release(&self) -> Instant {
+        self.release
+    }
+
+    /// When the job should have finished.
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    /// The time since the [release](Job::release), by [`time::now`](crate::time::now).
+    pub fn elapsed(&self) -> Duration {
+        crate::time::now().saturating_duration_since(self.release)
+    }
+
+    /// The time from the previous job's release to this one's: a controller's `dt`.
+    ///
+    /// It spans skipped releases and pauses, and is never zero. For the first job it is the period.
+    pub fn since_previous(&self) -> Duration {
+        self.since_previous
+    }
+
+    /// How many releases were skipped since the previous job.
+    pub fn skipped(&self) -> u64 {
+        self.skipped
+    }
+}

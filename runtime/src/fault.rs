@@ -1,0 +1,102 @@
+//! Keeps a panic in users' code from spreading, and tells somebody about it.
+
+use pin_project_lite::pin_project;
+use std::any::Any;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+/// Sends `message` to the logger, or to standard error if there is none, so that no fault is
+/// silent.
+pub(crate) fn report(level: log::Level, message: impl fmt::Display) {
+    shielded(|| match log::max_level() {
+        log::LevelFilter::Off => eprintln!("redag: {message}"),
+        _ => log::log!(target: "redag", level, "{message}"),
+    });
+}
+
+/// Runs users' code whose panic has no task or job left to fail. The panic hook still reports it.
+pub(crate) fn shielded(action: impl FnOnce()) {
+    drop(catch(action));
+}
+
+pub(crate) fn catch<T>(action: impl FnOnce() -> T) -> Result<T, Panic> {
+    catch_unwind(AssertUnwindSafe(action)).map_err(|payload| Panic(Some(payload)))
+}
+
+/// A caught panic. The payload is `None` only once it has been taken.
+#[derive(Debug)]
+pub(crate) struct Panic(Option<Box<dyn Any + Send>>);
+
+impl Panic {
+    pub(crate) fn message(&self) -> String {
+        let payload = self.0.as_deref();
+        let literal = payload.and_then(|payload| payload.downcast_ref::<&str>().copied());
+        let formatted = || payload?.downcast_ref::<String>().map(String::as_str);
+        literal.or_else(formatted).unwrap_or("(not a string)").to_owned()
+    }
+
+    pub(crate) fn take_payload(&mut self) -> Option<Box<dyn Any + Send>> {
+        self.0.take()
+    }
+}
+
+impl Drop for Panic {
+    fn drop(&mut self) {
+        // A payload's destructor can panic too. That second payload is leaked, to end the chain.
+        std::mem::forget(catch_unwind(AssertUnwindSafe(|| self.0 = None)));
+    }
+}
+
+/// Why a contained future gave no output.
+#[derive(Debug)]
+pub(crate) enum Interrupted {
+    Cancelled,
+    Panicked(Panic),
+}
+
+pin_project! {
+    /// Polls a future until it ends, panics or `is_cancelled` says so, and then drops it.
+    /// No panic gets out, not even one from its destructor.
+    pub(crate) struct Contained<F, C> {
+        #[pin]
+        future: Option<F>,
+        is_cancelled: C,
+    }
+
+    impl<F, C> PinnedDrop for Contained<F, C> {
+        fn drop(this: Pin<&mut Self>) {
+            shielded(|| this.project().future.set(None));
+        }
+    }
+}
+
+pub(crate) fn contain<F: Future, C: Fn() -> bool>(future: F, is_cancelled: C) -> Contained<F, C> {
+    Contained { future: Some(future), is_cancelled }
+}
+
+impl<F: Future, C: Fn() -> bool> Future for Contained<F, C> {
+    type Output = Result<F::Output, Interrupted>;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let mut this = self.project();
+        let future = this.future.as_mut().as_pin_mut().expect("polled after completion");
+        let result = if (this.is_cancelled)() {
+            Err(Interrupted::Cancelled)
+        } else {
+            match catch(|| future.poll(cx)) {
+                Ok(Poll::Pending) => return Poll::Pending,
+                Ok(Poll::Ready(output)) => Ok(output),
+                Err(panic) => Err(Interrupted::Panicked(panic)),
+            }
+        };
+        Poll::Ready(match catch(|| this.future.set(None)) {
+            Err(panic) if !matches!(result, Err(Interrupted::Panicked(_))) => {
+                shielded(|| drop(result));
+                Err(Interrupted::Panicked(panic))
+            }
+            _ => result,
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! One DAG's statistics at one moment.
+
+use super::Failure;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// What has become of a DAG's releases since it started.
+///
+/// In every snapshot, `released = completed + skipped + failed + cancelled + in_flight`.
+/// Releases that would have come during a pause are not counted at all.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DagStats {
+    /// The DAG's name.
+    pub name: Arc<str>,
+    /// Its current period.
+    pub period: Duration,
+    /// Releases that have come due.
+    pub released: u64,
+    /// Jobs that ran to their end, on time or late, including those in which a stage had nothing
+    /// to pass on.
+    pub completed: u64,
+    /// Releases that never ran, because a newer one came due first.
+    pub skipped: u64,
+    /// Jobs in which a stage panicked or returned an error.
+    pub failed: u64,
+    /// Jobs cut short by a stop, and releases that were waiting to start at a stop or a pause.
+    pub cancelled: u64,
+    /// The job that is running and the release that waits to start: at most two.
+    pub in_flight: u64,
+    /// Jobs that passed their deadline unfinished, whatever became of them.
+    pub late: u64,
+    /// Releases that were late, skipped or failed, each counted once.
+    pub missed: u64,
+    /// The furthest that any job has got past its deadline, or zero if none was late.
+    pub max_lateness: Duration,
+    /// The response times of completed jobs, or `None` before the first.
+    pub response: Option<ResponseTimes>,
+    /// The most recent panic or error.
+    pub last_failure: Option<Failure>,
+}
+
+impl DagStats {
+    /// The share of releases that were missed, from 0 to 1.
+    pub fn miss_rate(&self) -> f64 {
+        self.missed as f64 / self.released.max(1) as f64
+    }
+}
+
+/// Time from a job's nominal release to the end of its last stage.
+///
+/// The maximum is exact. Percentiles are rounded up, by less than 1%, and a response of more than
+/// an hour counts in them as the maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ResponseTimes {
+    /// The median.
+    pub p50: Duration,
+    /// The 99th percentile.
+    pub p99: Duration,
+    /// The 99.9th percentile.
+    pub p999: Duration,
+    /// The longest.
+    pub max: Duration,
+}

@@ -1,0 +1,24 @@
+//! Calls to the operating system. This module holds all of the crate's `unsafe`.
+
+use std::time::Duration;
+
+#[cfg(all(target_os = "linux", not(loom)))]
+mod linux;
+#[cfg(all(target_os = "linux", not(loom)))]
+mod pi_mutex;
+#[cfg(any(not(target_os = "linux"), loom))]
+mod portable;
+
+#[cfg(any(not(target_os = "linux"), loom))]
+pub(crate) use portable::*;
+#[cfg(all(target_os = "linux", not(loom)))]
+pub(crate) use {linux::*, pi_mutex::Mutex};
+
+/// How the kernel schedules a thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Policy {
+    /// `SCHED_OTHER`. Without a slice the kernel uses its default.
+    Fair { nice: i32, slice: Option<Duration> },
+    /// `SCHED_FIFO` at this priority.
+    Fifo(u8),
+}

@@ -1,0 +1,72 @@
+//! A lock whose holder inherits the OS priority of its waiters.
+
+use rustix::io::Errno;
+use rustix::thread::futex::{self, Flags};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, fence};
+
+pub(crate) type Mutex<T> = lock_api::Mutex<PiFutex, T>;
+
+/// Outlasts a critical section on another CPU, and costs a few microseconds when the holder is
+/// not running.
+const SPINS: u32 = 200;
+
+const FREE: u32 = 0;
+
+/// The kernel's PI futex word: [`FREE`], or the holder's thread id plus a flag for waiters.
+#[derive(Debug)]
+pub(crate) struct PiFutex(AtomicU32);
+
+fn thread_id() -> u32 {
+    thread_local!(static ID: u32 = rustix::thread::gettid().as_raw_nonzero().get() as u32);
+    ID.with(|id| *id)
+}
+
+impl PiFutex {
+    #[cold]
+    fn lock_contended(&self) {
+        for _ in 0..SPINS {
+            if self.0.load(Relaxed) == FREE && lock_api::RawMutex::try_lock(self) {
+                return;
+            }
+            std::hint::spin_loop();
+        }
+        loop {
+            match futex::lock_pi(&self.0, Flags::PRIVATE, None) {
+                Ok(()) => return fence(Acquire),
+                Err(Errno::INTR | Errno::AGAIN) => {}
+                Err(error) => panic!("the kernel refused a priority-inheriting lock: {error}"),
+            }
+        }
+    }
+}
+
+// SAFETY: a thread holds the lock only while the word holds its id, which is put there by a
+// compare-and-swap from `FREE` or by the kernel on the previous holder's behalf. Guards are not
+// `Send`, so the holder is also the thread that unlocks.
+#[allow(unsafe_code)]
+unsafe impl lock_api::RawMutex for PiFutex {
+    const INIT: Self = Self(AtomicU32::new(FREE));
+
+    type GuardMarker = lock_api::GuardNoSend;
+
+    #[inline]
+    fn lock(&self) {
+        if !self.try_lock() {
+            self.lock_contended();
+        }
+    }
+
+    #[inline]
+    fn try_lock(&self) -> bool {
+        self.0.compare_exchange(FREE, thread_id(), Acquire, Relaxed).is_ok()
+    }
+
+    #[inline]
+    unsafe fn unlock(&self) {
+        if self.0.compare_exchange(thread_id(), FREE, Release, Relaxed).is_err() {
+            fence(Release);
+            futex::unlock_pi(&self.0, Flags::PRIVATE).expect("only the holder unlocks");
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Systems without Linux's calls: the default mode works, and every other request is refused.
+
+use super::Policy;
+use std::io;
+
+fn needs_linux<T>() -> io::Result<T> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "this needs Linux"))
+}
+
+pub(crate) fn nice() -> io::Result<i32> {
+    needs_linux()
+}
+
+pub(crate) fn set_policy(_: Policy) -> io::Result<()> {
+    needs_linux()
+}
+
+pub(crate) fn allowed_cpus() -> io::Result<Vec<usize>> {
+    needs_linux()
+}
+
+pub(crate) fn confine_to(_: &[usize]) -> io::Result<Option<usize>> {
+    needs_linux()
+}
+
+/// Timer slack is Linux's own, so there is none to remove.
+pub(crate) fn remove_timer_slack() -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn lock_memory() -> io::Result<()> {
+    needs_linux()
+}
+
+/// The standard lock, which is enough where there is only one lane.
+#[cfg_attr(loom, allow(dead_code))]
+#[derive(Debug, Default)]
+pub(crate) struct Mutex<T>(std::sync::Mutex<T>);
+
+#[cfg_attr(loom, allow(dead_code))]
+impl<T> Mutex<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(std::sync::Mutex::new(value))
+    }
+
+    pub(crate) fn lock(&self) -> std::sync::MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,68 @@
+//! Running a future on a thread that is not a worker.
+
+use crate::scheduler::context::{self, Role};
+use crate::scheduler::{Scheduler, Time, Timers};
+use crate::shim::atomic::{AtomicBool, Ordering};
+use crate::shim::{Mutex, Parker};
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+
+struct Signal {
+    /// The parker's own token is not enough, since the future may use that up by blocking.
+    woken: AtomicBool,
+    parker: Parker,
+}
+
+impl Wake for Signal {
+    fn wake(self: Arc<Self>) {
+        self.woken.store(true, Ordering::Release);
+        self.parker.unpark();
+    }
+}
+
+struct OwnTimers(Arc<Mutex<Timers>>);
+
+impl OwnTimers {
+    /// Fires what is due at `now`, and returns the next deadline.
+    fn fire(&self, now: Time) -> Time {
+        loop {
+            let mut timers = self.0.lock();
+            timers.advance(now);
+            let Some(waker) = timers.pop_due() else {
+                return timers.next_deadline();
+            };
+            drop(timers);
+            waker.wake();
+        }
+    }
+}
+
+impl Drop for OwnTimers {
+    /// A sleep that outlives the call is woken, so that it registers with whoever polls it next.
+    fn drop(&mut self) {
+        self.fire(Time::NEVER);
+    }
+}
+
+pub(super) fn drive<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Output {
+    let timers = OwnTimers(Arc::default());
+    let role = Role::Caller { scheduler: scheduler.clone(), timers: timers.0.clone() };
+    let _entered = context::enter(role);
+    let signal =
+        Arc::new(Signal { woken: AtomicBool::new(false), parker: Parker::for_this_thread() });
+    let waker = Waker::from(signal.clone());
+    let mut future = pin!(future);
+    loop {
+        if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            return output;
+        }
+        loop {
+            let next_deadline = timers.fire(scheduler.clock.now());
+            if signal.woken.swap(false, Ordering::Acquire) {
+                break;
+            }
+            scheduler.clock.park_until(&signal.parker, next_deadline);
+        }
+    }
+}

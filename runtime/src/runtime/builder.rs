@@ -1,0 +1,143 @@
+//! Describing a runtime.
+
+use super::pool::{Pool, ThreadSetup};
+use super::{BuildError, Handle, Preemption, Runtime};
+use crate::scheduler::{Clock, LaneMap, ManualClock, Scheduler};
+use crate::{fault, os};
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
+
+pub(super) const MOST_WORKERS: usize = 1024;
+
+/// The settings of a [`Runtime`]. Get one from [`Runtime::builder`].
+///
+/// ```
+/// let runtime = redag::Runtime::builder().workers(2).thread_name("robot").build()?;
+/// assert_eq!(runtime.block_on(runtime.spawn(async { 1 }))?, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use = "no runtime starts until `build` is called"]
+pub struct Builder {
+    workers: Option<usize>,
+    lock_memory: bool,
+    clock: Option<ManualClock>,
+    threads: ThreadSetup,
+}
+
+impl Builder {
+    /// How many tasks of one lane can run at once, from 1 to 1024. The default is one for each CPU
+    /// available. More workers than CPUs draws a warning, since the OS then decides the order.
+    pub fn workers(mut self, workers: usize) -> Self {
+        self.workers = Some(workers);
+        self
+    }
+
+    /// How urgent work gets a CPU. The default is [`Preemption::AwaitPoints`].
+    pub fn preemption(mut self, preemption: Preemption) -> Self {
+        self.threads.preemption = preemption;
+        self
+    }
+
+    /// Pins the workers to this set of CPUs, which needs Linux.
+    ///
+    /// Without it a single lane runs anywhere, and several lanes share the first
+    /// [`workers`](Self::workers) CPUs that the caller may use.
+    pub fn cpus(mut self, cpus: impl IntoIterator<Item = usize>) -> Self {
+        self.threads.cpus = Some(Vec::from_iter(BTreeSet::from_iter(cpus)));
+        self
+    }
+
+    /// Keeps all of the process's memory, present and future, in RAM, so that no job waits for a
+    /// page. It needs Linux and outlasts the runtime. Under a finite memlock limit, allocations
+    /// beyond that limit fail.
+    pub fn lock_memory(mut self, lock: bool) -> Self {
+        self.lock_memory = lock;
+        self
+    }
+
+    /// What the workers' names begin with, `redag` by default. Each is `name-worker`, or
+    /// `name-lane-worker` if there are several lanes. Linux shows the first 15 bytes.
+    ///
+    /// # Panics
+    ///
+    /// If `name` contains a NUL.
+    #[track_caller]
+    pub fn thread_name(mut self, name: &str) -> Self {
+        assert!(!name.contains('\0'), "a thread's name cannot contain a NUL");
+        self.threads.name = Some(name.to_owned());
+        self
+    }
+
+    /// The size of each worker's stack in bytes, instead of the standard library's default.
+    pub fn stack_size(mut self, bytes: usize) -> Self {
+        self.threads.stack_size = Some(bytes);
+        self
+    }
+
+    /// Runs `hook` on each worker, once it has its CPUs and OS priority and before it takes a task.
+    pub fn on_thread_start(mut self, hook: impl Fn() + Send + Sync + 'static) -> Self {
+        self.threads.on_start = Some(Arc::new(hook));
+        self
+    }
+
+    /// Runs on `clock` instead of the monotonic clock.
+    pub fn clock(mut self, clock: ManualClock) -> Self {
+        self.clock = Some(clock);
+        self
+    }
+
+    /// Starts every worker of every lane, and returns once all are set up.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range or the OS refuses one. Nothing is downgraded silently.
+    pub fn build(self) -> Result<Runtime, BuildError> {
+        let Self { workers, lock_memory, clock, mut threads } = self;
+        let cpu_count = match &threads.cpus {
+            Some(cpus) if cpus.is_empty() => return Err(BuildError::NoCpus),
+            Some(cpus) => cpus.len(),
+            None => std::thread::available_parallelism().map_or(1, usize::from),
+        };
+        let workers = workers.unwrap_or(cpu_count.min(MOST_WORKERS));
+        if !(1..=MOST_WORKERS).contains(&workers) {
+            return Err(BuildError::Workers(workers));
+        }
+        let lanes = threads.preemption.lanes()?;
+        let lane_count = lanes.policies.len();
+        // Lanes can only preempt each other on CPUs that they share.
+        if lane_count > 1 && threads.cpus.is_none() {
+            let allowed = os::allowed_cpus().map_err(BuildError::Affinity)?;
+            threads.cpus = Some(allowed.into_iter().take(workers).collect());
+        }
+
+        let scheduler = Scheduler::new(Clock::new(clock), LaneMap::new(lane_count, lanes.fill));
+        let handle = Handle::new(Arc::new(scheduler));
+        let pool = Pool::new(handle.clone(), threads, lanes.policies);
+        // From here on, an error drops the runtime, which ends the threads started so far.
+        let mut runtime = Runtime { handle, pool: None };
+        runtime.pool.insert(pool).start(workers)?;
+        if lock_memory {
+            os::lock_memory().map_err(BuildError::LockMemory)?;
+        }
+        if workers > cpu_count {
+            let warning = format_args!(
+                "{workers} workers share {cpu_count} CPUs, so the OS decides which runs and urgent \
+                 work can wait for milliseconds; pass at most {cpu_count} to `workers`"
+            );
+            fault::report(log::Level::Warn, warning);
+        }
+        Ok(runtime)
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder")
+            .field("workers", &self.workers)
+            .field("preemption", &self.threads.preemption)
+            .field("cpus", &self.threads.cpus)
+            .finish_non_exhaustive()
+    }
+}

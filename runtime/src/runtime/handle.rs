@@ -1,0 +1,212 @@
+//! Giving a runtime work, from outside it or from one of its tasks.
+
+use super::block_on::drive;
+use crate::dag::{DagBuilder, DagError, DagHandle, Job, Registry, StatefulFn};
+use crate::monitor::Report;
+use crate::scheduler::{Priority, Scheduler, context};
+use crate::shim::thread_local;
+use crate::task::{JoinHandle, spawn_on};
+use std::cell::RefCell;
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+use std::time::Duration;
+
+thread_local!(static CURRENT: RefCell<Option<Handle>> = RefCell::new(None));
+
+/// A way to reach a [`Runtime`](crate::Runtime) from any thread. Cloning it is cheap.
+///
+/// It does not keep the runtime alive. A task spawned after shutdown is cancelled at once.
+#[derive(Clone)]
+pub struct Handle {
+    pub(super) dags: Arc<Registry>,
+}
+
+impl Handle {
+    /// The runtime of the calling task or [`block_on`](Self::block_on).
+    ///
+    /// # Panics
+    ///
+    /// Outside of those.
+    #[track_caller]
+    pub fn current() -> Self {
+        Self::try_current().expect(
+            "there is no redag runtime on this thread: call this in a task or in `block_on`, \
+             or use the methods of a `Handle` that was passed here",
+        )
+    }
+
+    /// Like [`current`](Self::current), but gives `None` outside a runtime.
+    pub fn try_current() -> Option<Self> {
+        CURRENT.try_with(|current| current.borrow().clone()).ok()?
+    }
+
+    /// Runs `future` as a task. It has the priority of the task that spawns it, or
+    /// [`Priority::PLAIN`] if none does.
+    ///
+    /// A panic fails that task alone, and is logged with the place where it was spawned.
+    #[track_caller]
+    pub fn spawn<F>(&self, future: F) -> JoinHandle<F::Output>
+    where
+        F: Future<Output: Send + 'static> + Send + 'static,
+    {
+        self.spawn_with_priority(context::priority(), future)
+    }
+
+    /// Runs `future` as a task of this priority.
+    ///
+    /// ```
+    /// # let runtime = redag::Runtime::builder().build().unwrap();
+    /// runtime.spawn_with_priority(redag::Priority::HIGHEST, async { println!("brake") });
+    /// ```
+    #[track_caller]
+    pub fn spawn_with_priority<F>(&self, priority: Priority, future: F) -> JoinHandle<F::Output>
+    where
+        F: Future<Output: Send + 'static> + Send + 'static,
+    {
+        spawn_on(self.scheduler(), priority, future)
+    }
+
+    /// Runs `body` now and then once every `period`, at the priority that the period gives.
+    ///
+    /// One job runs at a time. After an overrun the newest release that is due runs at once, older
+    /// ones count as skipped, and the phase is kept. For a name, a deadline, an offset or another
+    /// priority, use [`DagBuilder::spawn_periodic`].
+    ///
+    /// An `async move` block works on its own copy of a captured number, so `sum += 1.0` in one is
+    /// lost. Keep state with [`spawn_periodic_with`](Self::spawn_periodic_with).
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let runtime = redag::Runtime::builder().build().unwrap();
+    /// runtime.spawn_periodic(Duration::from_millis(20), |job| async move {
+    ///     println!("job {} started {:?} after its release", job.index(), job.elapsed());
+    /// });
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `period` is zero.
+    #[track_caller]
+    pub fn spawn_periodic<F, Fut>(&self, period: Duration, body: F) -> DagHandle
+    where
+        F: FnMut(Job) -> Fut + Send + 'static,
+        Fut: Future<Output = ()> + Send + 'static,
+    {
+        self.unnamed(period).with_task(body).spawn_or_end()
+    }
+
+    /// Like [`spawn_periodic`](Self::spawn_periodic), with `state` that is kept between jobs.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let runtime = redag::Runtime::builder().build().unwrap();
+    /// runtime.spawn_periodic_with(Duration::from_millis(2), 0.0, async |distance, job| {
+    ///     *distance += 0.5 * job.since_previous().as_secs_f64();
+    /// });
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `period` is zero.
+    #[track_caller]
+    pub fn spawn_periodic_with<S: Send + 'static>(
+        &self,
+        period: Duration,
+        state: S,
+        body: impl StatefulFn<S, Job, ()>,
+    ) -> DagHandle {
+        self.unnamed(period).with_stateful_task(state, body).spawn_or_end()
+    }
+
+    /// Starts describing a DAG, or a periodic task with settings.
+    pub fn dag(&self, name: &str) -> DagBuilder {
+        DagBuilder::new(self.dags.clone(), name)
+    }
+
+    /// Starts several DAGs from the same moment, so that their offsets fix their phases. The
+    /// handles come in the same order.
+    ///
+    /// # Errors
+    ///
+    /// As for [`DagBuilder::spawn`], and then none is started.
+    pub fn spawn_together(
+        &self,
+        dags: impl IntoIterator<Item = DagBuilder>,
+    ) -> Result<Vec<DagHandle>, DagError> {
+        self.dags.spawn_together(dags.into_iter().collect())
+    }
+
+    /// Runs `future` on the calling thread until it finishes, while the workers run the tasks.
+    ///
+    /// # Panics
+    ///
+    /// On a worker, where it could wait for ever for a task that needs that worker.
+    #[track_caller]
+    pub fn block_on<F: IntoFuture>(&self, future: F) -> F::Output {
+        assert!(
+            context::worker().is_none(),
+            "`block_on` was called on a redag worker, which it would keep from its tasks: \
+             use `.await` instead"
+        );
+        let _entered = self.enter();
+        drive(self.scheduler(), future.into_future())
+    }
+
+    /// The statistics of every DAG and periodic task that runs, and of the last 64 to end, in the
+    /// order in which they were spawned.
+    pub fn report(&self) -> Report {
+        self.dags.report()
+    }
+
+    pub(super) fn new(scheduler: Arc<Scheduler>) -> Self {
+        Self { dags: Arc::new(Registry::new(scheduler)) }
+    }
+
+    pub(super) fn scheduler(&self) -> &Arc<Scheduler> {
+        &self.dags.scheduler
+    }
+
+    /// Makes this the current handle for as long as the result is held.
+    pub(super) fn enter(&self) -> Entered {
+        Entered(CURRENT.with(|current| current.replace(Some(self.clone()))))
+    }
+
+    #[track_caller]
+    fn unnamed(&self, period: Duration) -> DagBuilder {
+        let caller = Location::caller();
+        self.dag(&format!("{}:{}", caller.file(), caller.line())).period(period)
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handle").finish_non_exhaustive()
+    }
+}
+
+pub(super) struct Entered(Option<Handle>);
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        let _left = CURRENT.with(|current| current.replace(self.0.take()));
+    }
+}
+
+/// [`Handle::spawn`] on the [current](Handle::current) runtime. It panics outside one.
+#[track_caller]
+pub fn spawn<F>(future: F) -> JoinHandle<F::Output>
+where
+    F: Future<Output: Send + 'static> + Send + 'static,
+{
+    Handle::current().spawn(future)
+}
+
+/// [`Handle::spawn_with_priority`] on the [current](Handle::current) runtime. It panics outside one.
+#[track_caller]
+pub fn spawn_with_priority<F>(priority: Priority, future: F) -> JoinHandle<F::Output>
+where
+    F: Future<Output: Send + 'static> + Send + 'static,
+{
+    Handle::current().spawn_with_priority(priority, future)
+}

@@ -1,0 +1,89 @@
+//! The three ways to preempt, each of which is only a list of lanes.
+
+use super::BuildError;
+use crate::os::{self, Policy};
+use crate::scheduler::Fill;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+/// How urgent work gets a CPU that is busy with less urgent work.
+///
+/// In every mode a task gives way at its await points. The other two modes add *lanes*: sets of
+/// [`workers`](crate::Builder::workers) threads at different OS priorities, between which the
+/// kernel preempts. The highest priorities in use get a lane each, the rest share one, and plain
+/// tasks have the lowest to themselves.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Preemption {
+    /// At await points alone, in one lane. It needs no privileges. It suits stages that await or
+    /// call [`checkpoint`](crate::checkpoint), on CPUs that other processes leave alone.
+    #[default]
+    AwaitPoints,
+    /// At any instruction, with a `SCHED_FIFO` lane for each priority in this range (within 1 to
+    /// 99; about eight is plenty), and a normal lane for plain tasks.
+    ///
+    /// It needs Linux, and an rtprio limit or `CAP_SYS_NICE`. It holds for stages that never await
+    /// and against other busy processes, which it can starve.
+    ///
+    /// redag's own locks inherit priority. Those of the allocator, of logging and of other
+    /// libraries do not.
+    Realtime(RangeInclusive<u8>),
+    /// At the kernel's discretion, with four lanes of rising nice value and time slice.
+    ///
+    /// It needs Linux and no privileges, and is a best effort for stages that never await. Time
+    /// slices need Linux 6.12. The lower lanes, and so all plain tasks, lose almost entirely to
+    /// other busy processes.
+    Nice,
+}
+
+pub(super) struct Lanes {
+    /// Lowest first. `None` keeps the policy that the thread inherits.
+    pub(super) policies: Vec<Option<Policy>>,
+    pub(super) fill: Fill,
+}
+
+const NICEST: i32 = 19;
+
+/// Lowest first: each lane's steps of nice value from the caller's to the nicest, in nineteenths,
+/// and its time slice. A shorter slice lets a thread that wakes preempt a longer one at once.
+const NICE_LANES: [(i32, Duration); 4] = [
+    (19, Duration::from_millis(50)),
+    (18, Duration::from_millis(20)),
+    (10, Duration::from_millis(4)),
+    (0, Duration::from_micros(300)),
+];
+
+impl Preemption {
+    pub(super) fn lanes(&self) -> Result<Lanes, BuildError> {
+        let own_nice = || os::nice().map_err(|source| self.refused(source));
+        match self {
+            Self::AwaitPoints => Ok(Lanes { policies: vec![None], fill: Fill::FromTop }),
+            Self::Realtime(range) => {
+                if range.is_empty() || *range.start() < 1 || *range.end() > 99 {
+                    return Err(BuildError::RealtimeRange(range.clone()));
+                }
+                let plain = Policy::Fair { nice: own_nice()?, slice: None };
+                let policies = [plain].into_iter().chain(range.clone().map(Policy::Fifo));
+                Ok(Lanes { policies: policies.map(Some).collect(), fill: Fill::FromBottom })
+            }
+            Self::Nice => {
+                let own = own_nice()?;
+                let values = NICE_LANES.map(|(steps, _)| own + (NICEST - own) * steps / 19);
+                if !values.is_sorted_by(|lower, higher| lower > higher) {
+                    return Err(BuildError::AlreadyTooNice(own));
+                }
+                let lanes = values.into_iter().zip(NICE_LANES);
+                let policies =
+                    lanes.map(|(nice, (_, slice))| Policy::Fair { nice, slice: Some(slice) });
+                Ok(Lanes { policies: policies.map(Some).collect(), fill: Fill::FromTop })
+            }
+        }
+    }
+
+    pub(super) fn refused(&self, source: std::io::Error) -> BuildError {
+        match self {
+            Self::Realtime(range) => BuildError::RealtimeRefused { highest: *range.end(), source },
+            Self::AwaitPoints | Self::Nice => BuildError::NiceRefused(source),
+        }
+    }
+}

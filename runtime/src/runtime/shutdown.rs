@@ -1,0 +1,144 @@
+//! Shutting a runtime down.
+//!
+//! 1. Refuse new DAGs. With a time limit, stop the running ones and wait for their jobs.
+//! 2. Abort them, and wait for their stop hooks, which may still need the other tasks.
+//! 3. Refuse new tasks, abort the other tasks, and wait for their futures to be dropped.
+//! 4. Dismiss the workers and join them.
+//!
+//! Steps 1 and 2 give up after the DAGs' stop timeout, since a stage may be blocked on a task that
+//! only step 3 drops. A lane whose workers are all stuck gets one more, so that a stuck poll keeps
+//! no hook from running and no other future from being dropped.
+
+use super::Handle;
+use super::pool::Pool;
+use crate::DagHandle;
+use crate::scheduler::{Remaining, Scheduler, TaskInfo, context};
+use crate::shim::{Parker, real_time};
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// How long work may wait on a lane that makes no progress before it gets another worker.
+const PATIENCE: Duration = Duration::from_millis(50);
+
+/// What had not ended when [`shutdown_timeout`](crate::Runtime::shutdown_timeout) gave up.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ShutdownError {
+    /// The tasks and stages that were holding a worker.
+    pub stuck: Vec<String>,
+    /// Those that were waiting for a worker, or awaiting something in a stop hook.
+    pub waiting: Vec<String>,
+}
+
+impl fmt::Display for ShutdownError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const NAMED: usize = 10;
+        f.write_str("shutdown ran out of time")?;
+        for (state, names) in
+            [("stuck without awaiting", &self.stuck), ("unfinished", &self.waiting)]
+        {
+            let (named, others) = names.split_at(names.len().min(NAMED));
+            if !named.is_empty() {
+                write!(f, "; {state}: {}", named.join(", "))?;
+            }
+            if !others.is_empty() {
+                write!(f, " and {} more", others.len())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for ShutdownError {}
+
+pub(super) fn shut_down(
+    handle: &Handle,
+    pool: Pool,
+    limit: Option<Duration>,
+) -> Result<(), ShutdownError> {
+    let scheduler = handle.scheduler();
+    let own_worker = context::worker_of(scheduler);
+    let own_seat = own_worker.as_ref().map(|worker| worker.id);
+    let mut waiter = Waiter {
+        scheduler,
+        caller: own_worker.as_ref().and_then(|worker| worker.task.borrow().clone()),
+        parker: Parker::for_this_thread(),
+        began: real_time(),
+        patience: limit.map_or(PATIENCE, |limit| PATIENCE.min(limit / 16)),
+        stall_marks: vec![None; pool.lanes()],
+        pool,
+    };
+    if let Some(worker) = &own_worker {
+        // If this fails, the lane is found stalled and it is tried again.
+        let _ = waiter.pool.add_worker(worker.lane.get());
+    }
+    scheduler.clock.run_freely();
+
+    let (dags, stop_timeout) = handle.dags.close();
+    if let Some(limit) = limit {
+        dags.iter().for_each(DagHandle::stop);
+        waiter.wait(stop_timeout.min(limit / 2), |left| left.stages == 0);
+    }
+    let limit = limit.unwrap_or(Duration::MAX);
+    dags.iter().for_each(DagHandle::abort);
+    let hooks_due = waiter.elapsed().saturating_add(stop_timeout);
+    waiter.wait(hooks_due.min(limit - limit / 4), |left| left.stages == 0);
+    scheduler.cancel_tasks();
+    waiter.wait(limit, |left| left.tasks == 0);
+
+    let unfinished = scheduler.close(own_seat, waiter.caller.as_deref());
+    if unfinished.is_empty() {
+        waiter.pool.join(own_seat);
+        return Ok(());
+    }
+    // No thread is joined: even a dismissed one may be starved by one that is stuck.
+    let (mut stuck, mut waiting) = (Vec::new(), Vec::new());
+    for task in unfinished {
+        if task.is_polling() { &mut stuck } else { &mut waiting }.push(task.name.to_string());
+    }
+    Err(ShutdownError { stuck, waiting })
+}
+
+struct Waiter<'a> {
+    scheduler: &'a Scheduler,
+    pool: Pool,
+    /// The task that is shutting its own runtime down.
+    caller: Option<Arc<TaskInfo>>,
+    parker: Parker,
+    began: Instant,
+    patience: Duration,
+    stall_marks: Vec<Option<u64>>,
+}
+
+impl Waiter<'_> {
+    fn elapsed(&self) -> Duration {
+        real_time() - self.began
+    }
+
+    /// Waits until `is_done`, or until shutdown has taken `limit`.
+    fn wait(&mut self, limit: Duration, is_done: impl Fn(Remaining) -> bool) {
+        let mut next_look = self.elapsed() + self.patience;
+        while !is_done(self.scheduler.watch_remaining(self.caller.as_deref(), &self.parker)) {
+            let now = self.elapsed();
+            if now >= limit {
+                return;
+            }
+            if now >= next_look {
+                self.relieve_stalled_lanes();
+                next_look = now + self.patience;
+            }
+            self.parker.park(Some(next_look.min(limit) - now));
+        }
+    }
+
+    fn relieve_stalled_lanes(&mut self) {
+        for (lane, last_mark) in self.stall_marks.iter_mut().enumerate() {
+            let mark = self.scheduler.stall_mark(lane);
+            if mark.is_some() && mark == *last_mark {
+                let _tried_again_at_the_next_look = self.pool.add_worker(lane);
+            }
+            *last_mark = mark;
+        }
+    }
+}

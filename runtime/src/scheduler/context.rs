@@ -1,0 +1,135 @@
+//! What the current thread is to the scheduler: a worker, a caller of `block_on`, or neither.
+
+use super::{LaneId, Priority, Runnable, Scheduler, TaskInfo, Timers, WorkerId};
+use crate::shim::{Mutex, thread_local};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+thread_local!(static ROLE: RefCell<Option<Role>> = RefCell::new(None));
+
+#[derive(Clone)]
+pub(crate) enum Role {
+    Worker(Rc<Worker>),
+    /// A thread in `block_on` keeps its own timers, so that they fire even when no worker is free.
+    Caller {
+        scheduler: Arc<Scheduler>,
+        timers: Arc<Mutex<Timers>>,
+    },
+}
+
+impl Role {
+    pub(crate) fn scheduler(&self) -> &Arc<Scheduler> {
+        match self {
+            Self::Worker(worker) => &worker.scheduler,
+            Self::Caller { scheduler, .. } => scheduler,
+        }
+    }
+}
+
+/// The state of a worker that only its own thread touches.
+pub(crate) struct Worker {
+    pub(super) scheduler: Arc<Scheduler>,
+    pub(crate) id: WorkerId,
+    pub(crate) lane: Cell<LaneId>,
+    pub(crate) task: RefCell<Option<Arc<TaskInfo>>>,
+    /// The current task has ended.
+    pub(super) task_ended: Cell<bool>,
+    /// Inside [`hand_over`].
+    pub(super) handing_over: Cell<bool>,
+    /// Tasks woken at the very end of a poll, which the worker queues as it picks.
+    pub(super) woken: RefCell<Vec<Runnable>>,
+    /// A timer was set without waking a worker to watch it, so the next pick may not be skipped.
+    pub(super) must_pick: Cell<bool>,
+}
+
+/// Restores the thread's previous role when dropped.
+pub(crate) struct Entered(Option<Role>);
+
+pub(crate) fn enter(role: Role) -> Entered {
+    Entered(ROLE.with(|current| current.replace(Some(role))))
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        let _left = ROLE.with(|current| current.replace(self.0.take()));
+    }
+}
+
+/// Gives `None` on a thread with no role. `read` must not run users' code.
+#[inline]
+pub(crate) fn with_role<R>(read: impl FnOnce(&Role) -> R) -> Option<R> {
+    // A waker can be called from another thread-local's destructor.
+    ROLE.try_with(|role| role.borrow().as_ref().map(read)).ok()?
+}
+
+#[inline]
+pub(crate) fn worker() -> Option<Rc<Worker>> {
+    with_role(|role| match role {
+        Role::Worker(worker) => Some(worker.clone()),
+        Role::Caller { .. } => None,
+    })?
+}
+
+pub(crate) fn worker_of(scheduler: &Scheduler) -> Option<Rc<Worker>> {
+    worker().filter(|worker| std::ptr::eq(&*worker.scheduler, scheduler))
+}
+
+pub(super) fn lane_in(scheduler: &Scheduler) -> Option<LaneId> {
+    Some(worker_of(scheduler)?.lane.get())
+}
+
+/// The priority of the running task, or plain outside of one.
+pub(crate) fn priority() -> Priority {
+    worker().and_then(|worker| worker.priority()).unwrap_or(Priority::PLAIN)
+}
+
+/// Whether the running task is in the way of a higher one, or belongs in another lane by now.
+#[inline]
+pub(crate) fn must_give_way() -> bool {
+    let Some(worker) = worker() else {
+        return false;
+    };
+    worker.priority().is_some_and(|running| {
+        worker.scheduler.top_rival(worker.lane.get(), running).is_none_or(|top| top > running)
+    })
+}
+
+/// Tells the worker that runs `task` that this poll is its last.
+pub(crate) fn end_task(task: &Arc<TaskInfo>) {
+    if let Some(worker) = worker()
+        && worker.task.borrow().as_ref().is_some_and(|running| Arc::ptr_eq(running, task))
+    {
+        worker.task_ended.set(true);
+    }
+}
+
+/// Leaves what `wake` wakes, and the timers that it sets, to this worker's next pick. That saves
+/// waking a second worker for work that this one is about to take.
+///
+/// The caller must end its poll straight afterwards, or the woken tasks are stranded.
+pub(crate) fn hand_over(wake: impl FnOnce()) {
+    let worker = worker();
+    worker.iter().for_each(|worker| worker.handing_over.set(true));
+    wake();
+    worker.iter().for_each(|worker| worker.handing_over.set(false));
+}
+
+/// Inside [`hand_over`], commits this worker to a pick and returns its lane.
+pub(super) fn promise_to_pick(scheduler: &Scheduler) -> Option<LaneId> {
+    let worker = worker_of(scheduler).filter(|worker| worker.handing_over.get())?;
+    worker.must_pick.set(true);
+    Some(worker.lane.get())
+}
+
+impl Worker {
+    pub(super) fn new(scheduler: Arc<Scheduler>, id: WorkerId) -> Self {
+        let (lane, task, task_ended, handing_over, woken, must_pick) = Default::default();
+        Self { scheduler, id, lane, task, task_ended, handing_over, woken, must_pick }
+    }
+
+    #[inline]
+    fn priority(&self) -> Option<Priority> {
+        self.task.borrow().as_ref().map(|task| task.priority())
+    }
+}

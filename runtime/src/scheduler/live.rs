@@ -1,0 +1,127 @@
+//! What the scheduler knows of each task that has not ended.
+
+use super::{Priority, Scheduler};
+use crate::shim::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::shim::atomic::{AtomicBool, AtomicU64};
+use slab::Slab;
+use std::fmt;
+use std::panic::Location;
+use std::sync::{Arc, atomic as plain};
+use std::task::Waker;
+
+pub(crate) type Runnable = async_task::Runnable<Arc<TaskInfo>>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum TaskName {
+    SpawnedAt(&'static Location<'static>),
+    /// A stage ends when its DAG does, after its stop hook, so shutdown never aborts one.
+    Stage(Arc<str>),
+}
+
+impl fmt::Display for TaskName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SpawnedAt(location) => write!(f, "task spawned at {location}"),
+            Self::Stage(name) => write!(f, "stage {name}"),
+        }
+    }
+}
+
+/// A task's metadata.
+pub(crate) struct TaskInfo {
+    pub(crate) scheduler: Arc<Scheduler>,
+    pub(crate) name: TaskName,
+    /// Written under the scheduler's lock.
+    priority: AtomicU64,
+    aborted: AtomicBool,
+    /// Orders nothing, and serves only to name what is stuck.
+    polling: plain::AtomicBool,
+    /// Its place in [`LiveTasks`], used under the scheduler's lock alone.
+    key: plain::AtomicUsize,
+}
+
+impl TaskInfo {
+    pub(crate) fn new(scheduler: Arc<Scheduler>, name: TaskName, priority: Priority) -> Self {
+        Self {
+            scheduler,
+            name,
+            priority: AtomicU64::new(priority.0),
+            aborted: AtomicBool::new(false),
+            polling: false.into(),
+            key: 0.into(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn priority(&self) -> Priority {
+        Priority(self.priority.load(Relaxed))
+    }
+
+    pub(super) fn set_priority(&self, priority: Priority) {
+        self.priority.store(priority.0, Relaxed);
+    }
+
+    /// Makes the task's next poll drop its future. The caller then wakes it.
+    pub(crate) fn abort(&self) {
+        self.aborted.store(true, Release);
+    }
+
+    pub(crate) fn is_aborted(&self) -> bool {
+        self.aborted.load(Acquire)
+    }
+
+    pub(crate) fn set_polling(&self, polling: bool) {
+        self.polling.store(polling, Relaxed);
+    }
+
+    pub(crate) fn is_polling(&self) -> bool {
+        self.polling.load(Relaxed)
+    }
+
+    pub(super) fn is_stage(&self) -> bool {
+        matches!(self.name, TaskName::Stage(_))
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct LiveTask {
+    pub(super) info: Arc<TaskInfo>,
+    pub(super) waker: Waker,
+}
+
+/// async-task keeps no list of idle tasks, and shutdown must reach them all.
+#[derive(Default)]
+pub(super) struct LiveTasks {
+    tasks: Slab<LiveTask>,
+    stages: usize,
+}
+
+impl LiveTasks {
+    pub(super) fn insert(&mut self, runnable: &Runnable) {
+        let info = runnable.metadata();
+        let key = self.tasks.insert(LiveTask { info: info.clone(), waker: runnable.waker() });
+        info.key.store(key, Relaxed);
+        self.stages += usize::from(info.is_stage());
+    }
+
+    pub(super) fn remove(&mut self, info: &TaskInfo) -> LiveTask {
+        self.stages -= usize::from(info.is_stage());
+        self.tasks.remove(info.key.load(Relaxed))
+    }
+
+    pub(super) fn contains(&self, info: &TaskInfo) -> bool {
+        self.tasks.get(info.key.load(Relaxed)).is_some_and(|task| std::ptr::eq(&*task.info, info))
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &LiveTask> {
+        self.tasks.iter().map(|(_, task)| task)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.tasks.len()
+    }
+
+    pub(super) fn stages(&self) -> usize {
+        self.stages
+    }
+}

@@ -1,0 +1,34 @@
+//! Decides which task runs next, and on which worker.
+//!
+//! The decisions ([`queues`], over [`injector`], [`timers`], [`lanes`] and [`parking`]) are plain
+//! data with no threads and no clock. [`shared`] puts them behind one priority-inheriting lock,
+//! and [`worker`] is the loop that each thread runs.
+//!
+//! Two rules hold everywhere. No waker is called and no future is dropped under the lock. A DAG's
+//! lock may be held while this one is taken, and never the other way round.
+
+mod clock;
+mod closing;
+pub(crate) mod context;
+mod hints;
+mod injector;
+mod lanes;
+mod live;
+mod manual_clock;
+mod parking;
+mod priority;
+mod queues;
+mod shared;
+mod timers;
+mod worker;
+
+pub(crate) use clock::{Clock, Time};
+pub(crate) use closing::Remaining;
+pub(crate) use lanes::{Fill, LaneId, LaneMap};
+pub(crate) use live::{Runnable, TaskInfo, TaskName};
+pub use manual_clock::ManualClock;
+pub(crate) use parking::WorkerId;
+pub use priority::Priority;
+pub(crate) use shared::Scheduler;
+pub(crate) use timers::{TimerKey, Timers};
+pub(crate) use worker::{run_worker, schedule};

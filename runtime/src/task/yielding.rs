@@ -1,0 +1,44 @@
+//! Await points that exist to let other tasks run.
+
+use crate::scheduler::context;
+use std::future::poll_fn;
+use std::task::{Context, Poll};
+
+/// Gives way if a task of higher priority is ready or due, and otherwise goes straight on.
+///
+/// Call it every few tens of microseconds in long computations: the longest stretch between two
+/// awaits is how long a more urgent task can be kept waiting. Outside a task it does nothing.
+///
+/// ```
+/// async fn total_range(scan: &[f32]) -> f32 {
+///     let mut total = 0.0;
+///     for chunk in scan.chunks(4096) {
+///         total += chunk.iter().sum::<f32>();
+///         redag::checkpoint().await;
+///     }
+///     total
+/// }
+/// ```
+pub async fn checkpoint() {
+    poll_fn(poll_give_way).await;
+}
+
+/// Goes to the back of this priority's queue, so that waiting equals run first too.
+///
+/// It never lets a lower priority run. To give way to higher ones alone, use [`checkpoint`].
+pub async fn yield_now() {
+    let mut yielded = false;
+    poll_fn(|cx| if std::mem::replace(&mut yielded, true) { Poll::Ready(()) } else { requeue(cx) })
+        .await;
+}
+
+/// Every primitive starts its poll with this, before it takes a value.
+#[inline]
+pub(crate) fn poll_give_way(cx: &mut Context<'_>) -> Poll<()> {
+    if context::must_give_way() { requeue(cx) } else { Poll::Ready(()) }
+}
+
+fn requeue(cx: &mut Context<'_>) -> Poll<()> {
+    cx.waker().wake_by_ref();
+    Poll::Pending
+}

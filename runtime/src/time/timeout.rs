@@ -1,0 +1,59 @@
+//! A time limit on a future.
+
+use super::{Sleep, sleep};
+use crate::task::poll_give_way;
+use pin_project_lite::pin_project;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+/// Gives up on `future` if it has not finished within `limit`, counted as by [`sleep`].
+///
+/// The future is polled before the clock is read, so an output that is ready is never lost. Only
+/// an await can be cut short: a future that computes past its limit still gives its output.
+///
+/// ```
+/// # use std::time::Duration;
+/// # let runtime = redag::Runtime::builder().build().unwrap();
+/// let reply = std::future::pending::<u8>();
+/// assert!(runtime.block_on(redag::time::timeout(Duration::from_millis(1), reply)).is_err());
+/// ```
+pub fn timeout<F: IntoFuture>(limit: Duration, future: F) -> Timeout<F::IntoFuture> {
+    Timeout { future: future.into_future(), sleep: sleep(limit), limit }
+}
+
+pin_project! {
+    /// The future of [`timeout`]. It panics where [`Sleep`] does.
+    #[derive(Debug)]
+    #[must_use = "a timeout does nothing unless it is awaited"]
+    pub struct Timeout<F> {
+        #[pin]
+        future: F,
+        sleep: Sleep,
+        limit: Duration,
+    }
+}
+
+impl<F: Future> Future for Timeout<F> {
+    type Output = Result<F::Output, Elapsed>;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        ready!(poll_give_way(cx));
+        let this = self.project();
+        match this.future.poll(cx) {
+            Poll::Ready(output) => Poll::Ready(Ok(output)),
+            Poll::Pending => this.sleep.poll_elapsed(cx).map(|()| Err(Elapsed(*this.limit))),
+        }
+    }
+}
+
+/// The error of a [`timeout`] whose limit passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("timed out after {0:?}")]
+pub struct Elapsed(Duration);
+
+impl From<Elapsed> for std::io::Error {
+    fn from(elapsed: Elapsed) -> Self {
+        Self::new(std::io::ErrorKind::TimedOut, elapsed)
+    }
+}
