@@ -1,1 +1,95 @@
-fn main() {}
+//! Runs periodic DAG workloads on redag and on its peers, and compares their timing.
+
+mod comparison;
+mod executors;
+mod os;
+mod output;
+mod recorder;
+mod trial;
+mod work;
+mod workload;
+
+use anyhow::{Result, anyhow, ensure};
+use clap::{Args, Parser, ValueEnum};
+use comparison::compare;
+use executors::Executor;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+use workload::Workload;
+
+#[derive(Parser)]
+#[command(version, about)]
+enum Command {
+    /// Runs a workload on one executor. A peer runs with and without yielding, and the better counts
+    Run {
+        #[command(flatten)]
+        common: Common,
+        /// The executor to run it on
+        #[arg(long, default_value = "redag")]
+        executor: Executor,
+    },
+    /// Runs a workload on several executors in turn, and reports the median of the rounds
+    Compare {
+        #[command(flatten)]
+        common: Common,
+        /// The executors, separated by commas [default: all that this machine allows]
+        #[arg(long, alias = "executor", value_delimiter = ',')]
+        executors: Vec<Executor>,
+        /// How many times each executor runs
+        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=1000))]
+        rounds: u32,
+    },
+}
+
+#[derive(Args)]
+struct Common {
+    /// The workload, as a TOML file
+    file: PathBuf,
+    /// For how long releases are counted in each run
+    #[arg(long, default_value = "10", value_parser = parse_seconds)]
+    seconds: Duration,
+    /// Prints JSON instead of a table
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration> {
+    let seconds: f64 = text.parse()?;
+    ensure!((0.001..=86_400.0).contains(&seconds), "it must be from 0.001 to 86400");
+    Ok(Duration::from_secs_f64(seconds))
+}
+
+fn execute(command: Command) -> Result<String> {
+    match command {
+        Command::Run { common, executor } => {
+            let mut comparison =
+                compare(Workload::load(&common.file)?, &[executor], common.seconds, 1)?;
+            let refusal = comparison.refused.pop().map(|refusal| anyhow!(refusal.reason));
+            let result = refusal.map_or_else(|| Ok(comparison.executors.remove(0)), Err)?;
+            Ok(if common.json { output::json(&result) } else { output::table(&[result]) })
+        }
+        Command::Compare { common, mut executors, rounds } => {
+            if executors.is_empty() {
+                executors.extend(Executor::value_variants());
+            }
+            executors.sort();
+            executors.dedup();
+            let comparison =
+                compare(Workload::load(&common.file)?, &executors, common.seconds, rounds)?;
+            ensure!(!comparison.executors.is_empty(), "{}", comparison.refused[0].reason);
+            Ok(if common.json { output::json(&comparison) } else { output::summary(&comparison) })
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match execute(Command::parse()).and_then(|text| Ok(writeln!(std::io::stdout(), "{text}")?)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! The settings of the calling thread, which the threads that it starts inherit.
+
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack};
+use std::io;
+use std::num::NonZeroU64;
+
+/// Confines the thread to the first `cpus` that it may use, and makes its timers exact.
+pub fn confine(cpus: usize) -> io::Result<()> {
+    let (allowed, mut chosen) = (sched_getaffinity(None)?, CpuSet::new());
+    (0..CpuSet::MAX_CPU)
+        .filter(|&cpu| allowed.is_set(cpu))
+        .take(cpus)
+        .for_each(|cpu| chosen.set(cpu));
+    sched_setaffinity(None, &chosen)?;
+    Ok(set_current_timer_slack(Some(NonZeroU64::MIN))?)
+}
+
+pub fn set_fifo(priority: u32) -> io::Result<()> {
+    set_scheduler(libc::SCHED_FIFO, priority, 0)
+}
+
+/// Keeps the nice value and gives up a custom time slice, as kernels before 6.12 have none.
+pub fn use_default_slice() -> io::Result<()> {
+    set_scheduler(libc::SCHED_OTHER, 0, rustix::process::getpriority_process(None)?)
+}
+
+#[allow(unsafe_code)]
+fn set_scheduler(policy: i32, sched_priority: u32, sched_nice: i32) -> io::Result<()> {
+    // SAFETY: the struct holds only integers, for which zero is valid.
+    let mut attributes: libc::sched_attr = unsafe { std::mem::zeroed() };
+    attributes.size = size_of_val(&attributes) as u32;
+    attributes.sched_policy = policy as u32;
+    attributes.sched_priority = sched_priority;
+    attributes.sched_nice = sched_nice;
+    // SAFETY: `attributes` outlives the call and states its own size. Thread 0 is the caller.
+    let status = unsafe { libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0) };
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
