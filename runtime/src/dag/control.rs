@@ -15,7 +15,6 @@ use super::{Job, OnFailure};
 use crate::monitor::{DagStats, Ending, Failure, Ledger, Responses};
 use crate::scheduler::{Priority, Runnable, Scheduler, TaskInfo, Time, TimerKey, context};
 use crate::shim::Mutex;
-use crate::shim::atomic::{AtomicBool, Ordering};
 use crate::sync::Latch;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
@@ -33,8 +32,6 @@ pub(super) struct Control {
     scheduler: Arc<Scheduler>,
     /// Set once, before any stage runs.
     tasks: std::sync::OnceLock<Vec<(Waker, Arc<TaskInfo>)>>,
-    /// Mirrors [`Phase::Cancelled`], for stages to check at each poll.
-    cancelled: AtomicBool,
     state: Mutex<State>,
     /// Every response that a reader has taken from the ledger. Only readers lock it.
     responses: Mutex<Responses>,
@@ -106,7 +103,6 @@ impl Control {
             ended: Latch::default(),
             scheduler,
             tasks: std::sync::OnceLock::new(),
-            cancelled: AtomicBool::new(false),
             state: Mutex::new(state),
             responses: Mutex::new(Responses::new()),
         }
@@ -201,8 +197,8 @@ impl Control {
         true
     }
 
-    pub(super) fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Ordering::Acquire)
+    pub(super) fn task(&self, stage: StageId) -> &TaskInfo {
+        &self.tasks()[stage].1
     }
 
     pub(super) fn fatal_failure(&self) -> Option<Failure> {
@@ -215,7 +211,9 @@ impl Control {
                 return self.cancel(state);
             }
             state.pause(now);
-            state.phase = Phase::Stopping(now.plus(self.settings.stop_timeout));
+            let limit = now.plus(self.settings.stop_timeout);
+            state.phase = Phase::Stopping(limit);
+            self.tasks().iter().for_each(|(_, task)| task.set_end_by(limit));
         });
     }
 
@@ -293,11 +291,14 @@ impl Control {
 
     /// The caller sees to it that every stage is woken.
     fn cancel(&self, state: &mut State) {
+        if state.phase == Phase::Cancelled {
+            return;
+        }
         let now = self.catch_up(state);
         state.pause(now);
         self.end_job(state, Ending::Cancelled);
         state.phase = Phase::Cancelled;
-        self.cancelled.store(true, Ordering::Release);
+        self.tasks().iter().for_each(|(_, task)| task.abort());
     }
 
     fn end_job(&self, state: &mut State, unless_failed: Ending) {
@@ -330,7 +331,7 @@ impl Control {
     }
 
     fn tasks(&self) -> &[(Waker, Arc<TaskInfo>)] {
-        self.tasks.get().expect("the DAG has started")
+        self.tasks.get().map_or(&[], Vec::as_slice)
     }
 
     fn wake(&self, stages: impl Iterator<Item = StageId>) {

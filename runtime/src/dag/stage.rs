@@ -7,6 +7,7 @@ use super::progress::StageId;
 use super::{Job, Skip, StageError, Step};
 use crate::fault::{self, Interrupted};
 use crate::monitor::{Cause, Failure};
+use crate::scheduler::Time;
 use crate::sync::Edge;
 use crate::time::timeout;
 use std::future::poll_fn;
@@ -36,7 +37,7 @@ where
     pub(super) async fn run(self) {
         let Self { mut seat, mut state, mut read, body, edges, hook } = self;
         let control = seat.control.clone();
-        let mut just_finished = false;
+        let (task, mut just_finished) = (control.task(seat.id), false);
         while let Some(job) = seat.next_job(just_finished).await {
             let (state, read, body) = (&mut state, &mut read, &body);
             let has_successors = !edges.is_empty();
@@ -46,7 +47,7 @@ where
                 let output = (body.judge)(body.call.clone().step(state, input).await)?;
                 Ok::<_, StageError>(has_successors.then(|| Arc::new(output)))
             };
-            let output = match fault::contain(attempt, || control.is_cancelled()).await {
+            let output = match fault::contain(attempt, || task.is_aborted()).await {
                 Ok(Ok(output)) => output,
                 Ok(Err(error)) if error.is::<Skip>() => None,
                 Ok(Err(error)) => seat.fail(Some(job), Cause::Error(error.into())),
@@ -63,6 +64,7 @@ where
             just_finished = true;
         }
         if let Some(hook) = hook {
+            task.set_end_by(Time::NEVER);
             seat.run_stop_hook(async move { hook(state).await }).await;
         }
     }

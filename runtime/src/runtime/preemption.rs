@@ -47,10 +47,10 @@ const NICEST: i32 = 19;
 /// Lowest first: each lane's steps of nice value from the caller's to the nicest, in nineteenths,
 /// and its time slice. A shorter slice lets a thread that wakes preempt a longer one at once.
 const NICE_LANES: [(i32, Duration); 4] = [
-    (19, Duration::from_millis(50)),
-    (18, Duration::from_millis(20)),
-    (10, Duration::from_millis(4)),
-    (0, Duration::from_micros(300)),
+    (19, Duration::from_millis(6)),
+    (18, Duration::from_millis(3)),
+    (12, Duration::from_micros(1500)),
+    (0, Duration::from_micros(200)),
 ];
 
 impl Preemption {

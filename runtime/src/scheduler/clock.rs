@@ -51,6 +51,11 @@ impl Clock {
         self.time_of(manual.now() + run_on.unwrap_or_default())
     }
 
+    #[inline]
+    pub(crate) fn has_reached(&self, time: Time) -> bool {
+        time != Time::NEVER && time <= self.now()
+    }
+
     pub(crate) fn time_of(&self, instant: Instant) -> Time {
         Time::default().plus(instant.saturating_duration_since(self.epoch))
     }

@@ -1,8 +1,8 @@
 //! What the scheduler knows of each task that has not ended.
 
-use super::{Priority, Scheduler};
+use super::{Priority, Scheduler, Time};
+use crate::shim::atomic::AtomicU64;
 use crate::shim::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::shim::atomic::{AtomicBool, AtomicU64};
 use slab::Slab;
 use std::fmt;
 use std::panic::Location;
@@ -33,7 +33,8 @@ pub(crate) struct TaskInfo {
     pub(crate) name: TaskName,
     /// Written under the scheduler's lock.
     priority: AtomicU64,
-    aborted: AtomicBool,
+    /// From then on its await points give way, so that even a loop of checkpoints can be ended.
+    end_by: AtomicU64,
     /// Orders nothing, and serves only to name what is stuck.
     polling: plain::AtomicBool,
     /// Its place in [`LiveTasks`], used under the scheduler's lock alone.
@@ -46,7 +47,7 @@ impl TaskInfo {
             scheduler,
             name,
             priority: AtomicU64::new(priority.0),
-            aborted: AtomicBool::new(false),
+            end_by: AtomicU64::new(Time::NEVER.0),
             polling: false.into(),
             key: 0.into(),
         }
@@ -61,13 +62,22 @@ impl TaskInfo {
         self.priority.store(priority.0, Relaxed);
     }
 
-    /// Makes the task's next poll drop its future. The caller then wakes it.
+    /// Makes the task's next poll drop its future or, in a stage, its job. The caller then wakes it.
     pub(crate) fn abort(&self) {
-        self.aborted.store(true, Release);
+        self.set_end_by(Time::AT_ONCE);
     }
 
     pub(crate) fn is_aborted(&self) -> bool {
-        self.aborted.load(Acquire)
+        self.end_by() == Time::AT_ONCE
+    }
+
+    pub(crate) fn set_end_by(&self, time: Time) {
+        self.end_by.store(time.0, Release);
+    }
+
+    #[inline]
+    pub(super) fn end_by(&self) -> Time {
+        Time(self.end_by.load(Acquire))
     }
 
     pub(crate) fn set_polling(&self, polling: bool) {
@@ -78,7 +88,7 @@ impl TaskInfo {
         self.polling.load(Relaxed)
     }
 
-    pub(super) fn is_stage(&self) -> bool {
+    pub(crate) fn is_stage(&self) -> bool {
         matches!(self.name, TaskName::Stage(_))
     }
 }

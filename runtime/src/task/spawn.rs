@@ -30,8 +30,14 @@ where
     F: Future<Output: Send + 'static> + Send + 'static,
 {
     let harness = |info: &Arc<TaskInfo>| {
-        let watched = info.clone();
-        Harness { info: info.clone(), future: fault::contain(future, move || watched.is_aborted()) }
+        // An abort ends only a stage's job. The stage itself goes on to its stop hook.
+        let watched = (!info.is_stage()).then(|| info.clone());
+        Harness {
+            info: info.clone(),
+            future: fault::contain(future, move || {
+                watched.as_ref().is_some_and(|task| task.is_aborted())
+            }),
+        }
     };
     let (runnable, task) = async_task::Builder::new()
         .metadata(Arc::new(info))

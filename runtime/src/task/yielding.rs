@@ -9,6 +9,9 @@ use std::task::{Context, Poll};
 /// Call it every few tens of microseconds in long computations: the longest stretch between two
 /// awaits is how long a more urgent task can be kept waiting. Outside a task it does nothing.
 ///
+/// It is also where an abort, a stop or a [`timeout`](crate::time::timeout) ends the computation.
+/// It does not let the other branches of a `select!` or `join!` in: use [`yield_now`] for that.
+///
 /// ```
 /// async fn total_range(scan: &[f32]) -> f32 {
 ///     let mut total = 0.0;
@@ -20,7 +23,8 @@ use std::task::{Context, Poll};
 /// }
 /// ```
 pub async fn checkpoint() {
-    poll_fn(poll_give_way).await;
+    poll_fn(|cx| if context::time_limit_has_passed() { requeue(cx) } else { poll_give_way(cx) })
+        .await;
 }
 
 /// Goes to the back of this priority's queue, so that waiting equals run first too.

@@ -1,12 +1,16 @@
 //! Waiting until a moment.
 
 use super::registration::Registration;
+use crate::scheduler::Time;
 use crate::scheduler::context::{self, Role};
 use crate::task::poll_give_way;
 use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
+
+const OUTSIDE: &str = "a redag sleep or timeout was polled outside the runtime: \
+                       await it in a redag task or in `block_on`";
 
 /// Waits for `duration`, counted from this call or, if that is outside the runtime, from the first
 /// poll. `Duration::MAX` waits for ever.
@@ -43,17 +47,19 @@ pub struct Sleep {
 }
 
 impl Sleep {
+    pub(super) fn deadline(&mut self) -> Time {
+        let deadline = context::with_role(|role| {
+            let clock = &role.scheduler().clock;
+            let from = *self.from.get_or_insert_with(|| clock.instant_of(clock.now()));
+            clock.time_of(from).plus(self.duration)
+        });
+        deadline.expect(OUTSIDE)
+    }
+
     /// Polls without giving way first.
     pub(super) fn poll_elapsed(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        let role = context::with_role(Role::clone).expect(
-            "a redag sleep or timeout was polled outside the runtime: \
-             await it in a redag task or in `block_on`",
-        );
-        let clock = &role.scheduler().clock;
-        let now = clock.now();
-        let from = *self.from.get_or_insert_with(|| clock.instant_of(now));
-        let deadline = clock.time_of(from).plus(self.duration);
-        if deadline <= now {
+        let (deadline, role) = (self.deadline(), context::with_role(Role::clone).expect(OUTSIDE));
+        if role.scheduler().clock.has_reached(deadline) {
             self.registration = None;
             return Poll::Ready(());
         }

@@ -1,6 +1,7 @@
 //! A time limit on a future.
 
 use super::{Sleep, sleep};
+use crate::scheduler::context;
 use crate::task::poll_give_way;
 use pin_project_lite::pin_project;
 use std::pin::Pin;
@@ -9,8 +10,9 @@ use std::time::Duration;
 
 /// Gives up on `future` if it has not finished within `limit`, counted as by [`sleep`].
 ///
-/// The future is polled before the clock is read, so an output that is ready is never lost. Only
-/// an await can be cut short: a future that computes past its limit still gives its output.
+/// The future is polled before the clock is read, so an output that is ready is never lost. It is
+/// cut short only where it waits or calls [`checkpoint`](crate::checkpoint): a future that just
+/// computes past its limit still gives its output.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -40,7 +42,7 @@ impl<F: Future> Future for Timeout<F> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         ready!(poll_give_way(cx));
         let this = self.project();
-        match this.future.poll(cx) {
+        match context::with_time_limit(this.sleep.deadline(), || this.future.poll(cx)) {
             Poll::Ready(output) => Poll::Ready(Ok(output)),
             Poll::Pending => this.sleep.poll_elapsed(cx).map(|()| Err(Elapsed(*this.limit))),
         }

@@ -1,0 +1,153 @@
+//! The modes that let the kernel preempt.
+
+use crate::bad_input::assert_says;
+use crate::rig::*;
+use crate::threads::{allowed_cpus, give_up, this_thread};
+use redag::{BuildError, DagHandle, Preemption, Priority, Runtime};
+use rustix::process::{Resource, getrlimit, setpriority_process};
+use rustix::thread::CapabilitySet;
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Instant;
+
+/// `None`, with a message, where `SCHED_FIFO` is refused.
+pub fn realtime(lowest: u8, highest: u8) -> Option<Preemption> {
+    let mode = Preemption::Realtime(lowest..=highest);
+    match Runtime::builder().workers(1).preemption(mode.clone()).build() {
+        Err(error @ BuildError::RealtimeRefused { .. }) => {
+            writeln!(std::io::stderr(), "not testing Realtime: {error}").unwrap();
+            None
+        }
+        built => built.map(|_| Some(mode)).unwrap(),
+    }
+}
+
+pub fn modes() -> impl Iterator<Item = Preemption> {
+    [Preemption::AwaitPoints, Preemption::Nice].into_iter().chain(realtime(42, 49))
+}
+
+fn one_worker(mode: Preemption) -> Rig {
+    Rig::from(Runtime::builder().workers(1).preemption(mode))
+}
+
+/// This thread's `SCHED_FIFO` priority, or 0, and its nice value.
+fn os_priority() -> (u32, i64) {
+    let stat = this_thread().stat().unwrap();
+    (stat.rt_priority.unwrap(), stat.nice)
+}
+
+/// The OS priority that a task gets at `priority`.
+fn lane_of(rig: &Rig, priority: Priority) -> (u32, i64) {
+    rig.block_on(rig.spawn_with_priority(priority, async { os_priority() })).unwrap()
+}
+
+fn idle_dags<const N: usize>(rig: &Rig, periods: [u64; N]) -> [DagHandle; N] {
+    periods.map(|period| rig.spawn_periodic(ms(period), |_| async {}))
+}
+
+#[test]
+fn a_fast_task_interrupts_a_stage_that_never_awaits_on_the_same_cpu() {
+    for mode in modes().skip(1) {
+        let _watchdog = Watchdog::start();
+        let runtime = Runtime::builder().workers(1).preemption(mode).build().unwrap();
+        let [spinning, interrupted] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
+        let (saw_spinning, interrupt) = (spinning.clone(), interrupted.clone());
+        runtime.spawn_periodic(ms(1), move |_| {
+            interrupt.store(saw_spinning.load(SeqCst), SeqCst);
+            async {}
+        });
+        let slow = runtime.spawn_with_priority(rate(100), async move {
+            spinning.store(true, SeqCst);
+            let start = Instant::now();
+            while !interrupted.load(SeqCst) && start.elapsed() < ms(5000) {}
+            (interrupted.load(SeqCst), allowed_cpus())
+        });
+        assert_eq!(runtime.block_on(slow).unwrap(), (true, vec![allowed_cpus()[0]]));
+    }
+}
+
+#[test]
+fn the_fastest_levels_get_a_lane_each_and_the_rest_share_the_lowest() {
+    let Some(mode) = realtime(42, 44) else { return };
+    let rig = one_worker(mode);
+    let fifo = |periods: &[u64]| Vec::from_iter(periods.iter().map(|&p| lane_of(&rig, rate(p)).0));
+    let _slow = idle_dags(&rig, [30, 40]);
+    assert_eq!(fifo(&[30, 40]), [43, 42]);
+    let fast = idle_dags(&rig, [20, 10]);
+    assert_eq!(fifo(&[10, 20, 30, 40]), [44, 43, 42, 42]);
+    fast.iter().for_each(|dag| drop(rig.stop(dag)));
+    wait_until(|| fifo(&[30, 40]) == [43, 42]);
+    assert_eq!(lane_of(&rig, Priority::HIGHEST).0, 44);
+    assert_eq!(lane_of(&rig, Priority::PLAIN), os_priority());
+}
+
+#[test]
+fn no_level_moves_down_when_a_slower_one_ends() {
+    let Some(mode) = realtime(42, 49) else { return };
+    let rig = one_worker(mode);
+    let [_, _, slowest] = idle_dags(&rig, [10, 20, 30]);
+    rig.stop(&slowest);
+    assert_eq!([10, 20].map(|period| lane_of(&rig, rate(period)).0), [44, 43]);
+}
+
+#[test]
+fn nice_lanes_get_nicer_as_they_get_slower() {
+    let rig = one_worker(Preemption::Nice);
+    let _dags = idle_dags(&rig, [10, 20, 30]);
+    let nice = [rate(10), rate(20), rate(30), Priority::PLAIN].map(|level| lane_of(&rig, level).1);
+    assert!(nice.is_sorted_by(|a, b| a < b), "{nice:?}");
+    assert_eq!((nice[0], nice[3]), (os_priority().1, 19));
+}
+
+#[test]
+fn a_level_takes_its_timers_along_to_another_lane() {
+    let rig = one_worker(Preemption::Nice);
+    let log = rig.log.clone();
+    rig.spawn_periodic(ms(50), move |job| log.entry(job.index()));
+    rig.log.wait_for("0");
+    // This takes over the lane that the timer was set in, and blocks it.
+    let log = rig.log.clone();
+    let blocker = rig.spawn_with_priority(rate(1), async move {
+        log.push("blocking");
+        log.wait_for("1");
+    });
+    rig.log.wait_for("blocking");
+    rig.clock.advance(ms(50));
+    assert!(rig.block_on(blocker).is_ok());
+}
+
+#[test]
+fn a_running_task_moves_to_its_new_lane_at_a_checkpoint() {
+    let rig = one_worker(Preemption::Nice);
+    let moved = rig.spawn_with_priority(rate(50), async {
+        let before = os_priority();
+        redag::spawn_with_priority(rate(1), hold(()));
+        redag::checkpoint().await;
+        (before.1, os_priority().1)
+    });
+    let (before, after) = rig.block_on(moved).unwrap();
+    assert!(before < after, "{before} then {after}");
+}
+
+#[test]
+fn realtime_without_the_privilege_is_refused_with_the_remedy() {
+    give_up(CapabilitySet::SYS_NICE);
+    let allowed = getrlimit(Resource::Rtprio).current.unwrap_or(99);
+    let built = Runtime::builder().preemption(Preemption::Realtime(98..=99)).build();
+    match allowed {
+        99.. => assert!(built.is_ok()),
+        _ => {
+            assert_says(built.unwrap_err(), "SCHED_FIFO was refused", "rtprio limit of at least 99")
+        }
+    }
+}
+
+#[test]
+fn nice_needs_no_privilege_and_is_refused_where_its_lanes_would_be_equal() {
+    give_up(CapabilitySet::SYS_NICE);
+    let build = || Runtime::builder().preemption(Preemption::Nice).build();
+    assert!(build().is_ok());
+    setpriority_process(None, 18).unwrap();
+    assert_says(build().unwrap_err(), "at nice value 18", "less nice");
+}

@@ -1,0 +1,191 @@
+//! What the tests share.
+
+use redag::time::ManualClock;
+use redag::{Builder, DagHandle, DagStats, Handle, Priority, Runtime};
+use std::fmt::Display;
+use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+/// Reached only when a test hangs.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const HOUR: Duration = Duration::from_secs(3600);
+
+pub const fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+pub const fn us(micros: u64) -> Duration {
+    Duration::from_micros(micros)
+}
+
+pub const fn rate(period_ms: u64) -> Priority {
+    Priority::from_period(ms(period_ms))
+}
+
+/// A runtime on a manual clock.
+pub struct Rig {
+    pub runtime: Runtime,
+    pub clock: ManualClock,
+    pub start: Instant,
+    pub log: Log,
+    _watchdog: Watchdog,
+}
+
+impl Rig {
+    pub fn new(workers: usize) -> Self {
+        Self::from(Runtime::builder().workers(workers))
+    }
+
+    pub fn from(builder: Builder) -> Self {
+        let (clock, _watchdog) = (ManualClock::new(), Watchdog::start());
+        let runtime = builder.clock(clock.clone()).build().unwrap();
+        Self { runtime, start: clock.now(), clock, log: Log::default(), _watchdog }
+    }
+
+    /// With one worker, returns once nothing above plain priority is ready or due, and the plain
+    /// tasks that were ready have run.
+    pub fn settle(&self) {
+        self.block_on(self.spawn(async {})).unwrap();
+    }
+
+    /// Lets `span` pass in one jump, with the worker settled on both sides of it.
+    pub fn advance(&self, span: Duration) {
+        self.settle();
+        self.clock.advance(span);
+        self.settle();
+    }
+
+    pub fn advance_in_steps(&self, step: Duration, steps: u32) {
+        (0..steps).for_each(|_| self.advance(step));
+    }
+
+    /// Blocks one worker until the result is dropped.
+    pub fn hold_worker(&self) -> mpsc::Sender<()> {
+        let ((hold, released), (holding, held)) = (mpsc::channel(), mpsc::channel());
+        self.spawn(async move {
+            holding.send(()).unwrap();
+            released.recv().unwrap_err();
+        });
+        held.recv().unwrap();
+        hold
+    }
+
+    pub fn stop(&self, dag: &DagHandle) -> DagStats {
+        dag.stop();
+        self.block_on(dag.join()).unwrap();
+        balanced(dag)
+    }
+}
+
+impl Deref for Rig {
+    type Target = Handle;
+
+    fn deref(&self) -> &Handle {
+        &self.runtime
+    }
+}
+
+/// A DAG's statistics, once they are seen to add up.
+pub fn balanced(dag: &DagHandle) -> DagStats {
+    let stats = dag.stats();
+    let DagStats { released, completed, skipped, failed, cancelled, in_flight, .. } = stats;
+    assert_eq!(released, completed + skipped + failed + cancelled + in_flight, "{stats:?}");
+    stats
+}
+
+/// Events in the order in which they happened.
+#[derive(Clone, Default)]
+pub struct Log(Arc<Mutex<Vec<String>>>);
+
+impl Log {
+    pub fn push(&self, event: impl Display) {
+        self.0.lock().unwrap().push(event.to_string());
+    }
+
+    /// A future that logs `event` when it runs.
+    pub fn entry<E: Display>(&self, event: E) -> impl Future<Output = ()> + use<E> {
+        let (log, event) = (self.clone(), event.to_string());
+        async move { log.push(event) }
+    }
+
+    pub fn on_drop(&self, event: impl Display) -> OnDrop {
+        let (log, event) = (self.clone(), event.to_string());
+        on_drop(move || log.push(event))
+    }
+
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap())
+    }
+
+    pub fn has(&self, event: &str) -> bool {
+        self.0.lock().unwrap().iter().any(|logged| logged == event)
+    }
+
+    pub fn wait_for(&self, event: &str) {
+        wait_until(|| self.has(event));
+    }
+}
+
+pub struct OnDrop(Option<Box<dyn FnOnce() + Send + Sync>>);
+
+pub fn on_drop(action: impl FnOnce() + Send + Sync + 'static) -> OnDrop {
+    OnDrop(Some(Box::new(action)))
+}
+
+impl Drop for OnDrop {
+    fn drop(&mut self) {
+        self.0.take().unwrap()();
+    }
+}
+
+/// Waits for ever, and keeps `value` until it is dropped.
+pub async fn hold<T>(value: T) {
+    std::future::pending::<()>().await;
+    drop(value);
+}
+
+pub fn wait_until(condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < PATIENCE / 2, "the condition never came true");
+        std::thread::sleep(us(200));
+    }
+}
+
+pub fn panic_message<T>(action: impl FnOnce() -> T) -> String {
+    let payload = catch_unwind(AssertUnwindSafe(action)).err().expect("it did not panic");
+    let literal = payload.downcast_ref::<&str>().map(|message| message.to_string());
+    literal.unwrap_or_else(|| *payload.downcast().unwrap())
+}
+
+/// Turns a hang into a failure that names the test.
+pub struct Watchdog {
+    _until_dropped: mpsc::Sender<()>,
+}
+
+impl Watchdog {
+    pub fn start() -> Self {
+        let (_until_dropped, ended) = mpsc::channel();
+        let test = std::thread::current();
+        std::thread::spawn(move || {
+            if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+                let message = format!("{} hangs\n", test.name().unwrap_or("a test"));
+                // Straight to the file, since captured output would be lost with the process.
+                std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
+                std::process::abort();
+            }
+        });
+        Self { _until_dropped }
+    }
+}
+
+/// Computes for ever, with a checkpoint every millisecond of `clock`.
+pub async fn compute(clock: ManualClock) {
+    loop {
+        clock.advance(ms(1));
+        redag::checkpoint().await;
+    }
+}
