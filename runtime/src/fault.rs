@@ -1,9 +1,10 @@
 //! Keeps a panic in users' code from spreading, and tells somebody about it.
 
+use crate::shim::catch_unwind;
 use pin_project_lite::pin_project;
 use std::any::Any;
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 

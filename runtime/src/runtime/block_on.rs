@@ -16,8 +16,9 @@ struct Signal {
 
 impl Wake for Signal {
     fn wake(self: Arc<Self>) {
-        self.woken.store(true, Ordering::Release);
-        self.parker.unpark();
+        if !self.woken.swap(true, Ordering::Release) {
+            self.parker.unpark();
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::block_on::drive;
 use crate::dag::{DagBuilder, DagError, DagHandle, Job, Registry, StatefulFn};
 use crate::monitor::Report;
 use crate::scheduler::{Priority, Scheduler, context};
-use crate::shim::thread_local;
+use crate::shim::per_thread;
 use crate::task::{JoinHandle, spawn_on};
 use std::cell::RefCell;
 use std::fmt;
@@ -12,7 +12,7 @@ use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
-thread_local!(static CURRENT: RefCell<Option<Handle>> = RefCell::new(None));
+per_thread!(static CURRENT: RefCell<Option<Handle>> = RefCell::new(None));
 
 /// A way to reach a [`Runtime`](crate::Runtime) from any thread. Cloning it is cheap.
 ///

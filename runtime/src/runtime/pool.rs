@@ -1,12 +1,10 @@
 //! Starting and joining worker threads.
 
-use super::block_on::drive;
 use super::{BuildError, Handle, Preemption};
 use crate::fault;
 use crate::os::{self, Policy};
 use crate::scheduler::{LaneId, WorkerId, run_worker};
-use crate::shim::thread;
-use futures::channel::oneshot;
+use crate::shim::{Mutex, Parker, thread};
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
@@ -41,9 +39,15 @@ impl ThreadSetup {
 
 pub(super) struct Pool {
     handle: Handle,
-    setup: Arc<ThreadSetup>,
+    setups: Arc<Setups>,
     lanes: Vec<Lane>,
     threads: Vec<(WorkerId, thread::JoinHandle<()>)>,
+}
+
+struct Setups {
+    wanted: ThreadSetup,
+    results: Mutex<Vec<Result<(), BuildError>>>,
+    builder: Parker,
 }
 
 struct Lane {
@@ -54,7 +58,9 @@ struct Lane {
 impl Pool {
     pub(super) fn new(handle: Handle, setup: ThreadSetup, policies: Vec<Option<Policy>>) -> Self {
         let lanes = policies.into_iter().map(|policy| Lane { policy, workers: 0 }).collect();
-        Self { handle, setup: Arc::new(setup), lanes, threads: Vec::new() }
+        let setups =
+            Setups { wanted: setup, results: Mutex::default(), builder: Parker::for_this_thread() };
+        Self { handle, setups: Arc::new(setups), lanes, threads: Vec::new() }
     }
 
     pub(super) fn lanes(&self) -> usize {
@@ -63,40 +69,40 @@ impl Pool {
 
     /// Starts `workers` threads in each lane, and waits until they are set up.
     pub(super) fn start(&mut self, workers: usize) -> Result<(), BuildError> {
-        let lanes = (0..self.lanes()).flat_map(|lane| std::iter::repeat_n(lane, workers));
-        let setups = lanes.map(|lane| self.add_worker(lane)).collect::<Result<Vec<_>, _>>()?;
-        let all_set_up = futures::future::join_all(setups);
-        drive(self.handle.scheduler(), all_set_up).into_iter().flatten().collect()
+        for lane in (0..self.lanes()).flat_map(|lane| std::iter::repeat_n(lane, workers)) {
+            self.add_worker(lane)?;
+        }
+        while self.setups.results.lock().len() < self.threads.len() {
+            self.setups.builder.park(None);
+        }
+        self.setups.results.lock().drain(..).collect()
     }
 
     /// Starts one more thread in `lane`. It serves the lane even if its set-up fails.
-    pub(super) fn add_worker(
-        &mut self,
-        lane: LaneId,
-    ) -> Result<oneshot::Receiver<Result<(), BuildError>>, BuildError> {
+    pub(super) fn add_worker(&mut self, lane: LaneId) -> Result<(), BuildError> {
         let Lane { policy, workers: number } = self.lanes[lane];
-        let prefix = self.setup.name.as_deref().unwrap_or("redag");
+        let prefix = self.setups.wanted.name.as_deref().unwrap_or("redag");
         let mut builder = thread::Builder::new().name(match self.lanes() {
             1 => format!("{prefix}-{number}"),
             _ => format!("{prefix}-{lane}-{number}"),
         });
-        if let Some(bytes) = self.setup.stack_size {
+        if let Some(bytes) = self.setups.wanted.stack_size {
             builder = builder.stack_size(bytes);
         }
         let scheduler = self.handle.scheduler();
         let id = scheduler.add_worker(lane);
-        let (handle, setup) = (self.handle.clone(), self.setup.clone());
-        let (report_setup, setup_result) = oneshot::channel();
+        let (handle, setups) = (self.handle.clone(), self.setups.clone());
         let thread = builder.spawn(move || {
-            // Nobody listens for a worker that is added during shutdown.
-            let _ = report_setup.send(setup.apply(policy));
+            let result = setups.wanted.apply(policy);
+            setups.results.lock().push(result);
+            setups.builder.unpark();
             let _entered = handle.enter();
             run_worker(handle.scheduler().clone(), id);
         });
         let thread = thread.inspect_err(|_| scheduler.remove_worker(id));
         self.threads.push((id, thread.map_err(BuildError::Thread)?));
         self.lanes[lane].workers += 1;
-        Ok(setup_result)
+        Ok(())
     }
 
     /// Joins every thread but the caller's. All of them must have been dismissed.

@@ -1,13 +1,13 @@
 //! What the current thread is to the scheduler: a worker, a caller of `block_on`, or neither.
 
 use super::{LaneId, Priority, Runnable, Scheduler, TaskInfo, Time, Timers, WorkerId};
-use crate::shim::{Mutex, thread_local};
+use crate::shim::{Mutex, per_thread};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-thread_local!(static ROLE: RefCell<Option<Role>> = RefCell::new(None));
-thread_local!(static TIME_LIMIT: Cell<Time> = Cell::new(Time::NEVER));
+per_thread!(static ROLE: RefCell<Option<Role>> = RefCell::new(None));
+per_thread!(static TIME_LIMIT: Cell<Time> = Cell::new(Time::NEVER));
 
 #[derive(Clone)]
 pub(crate) enum Role {

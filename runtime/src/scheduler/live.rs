@@ -9,7 +9,7 @@ use std::panic::Location;
 use std::sync::{Arc, atomic as plain};
 use std::task::Waker;
 
-pub(crate) type Runnable = async_task::Runnable<Arc<TaskInfo>>;
+pub(crate) type Runnable = crate::shim::Runnable<Arc<TaskInfo>>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum TaskName {

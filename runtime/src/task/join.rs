@@ -25,7 +25,7 @@ impl<T> Drop for Outcome<T> {
     }
 }
 
-type Task<T> = async_task::Task<Outcome<T>, Arc<TaskInfo>>;
+type Task<T> = crate::shim::Task<Outcome<T>, Arc<TaskInfo>>;
 
 /// A spawned task. Await it for the task's output.
 ///

@@ -39,9 +39,7 @@ where
             }),
         }
     };
-    let (runnable, task) = async_task::Builder::new()
-        .metadata(Arc::new(info))
-        .spawn(harness, async_task::WithInfo(scheduler::schedule));
+    let (runnable, task) = crate::shim::new_task(Arc::new(info), harness, scheduler::schedule);
     let handle = JoinHandle::new(task, runnable.waker());
     (runnable, handle)
 }

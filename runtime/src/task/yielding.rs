@@ -9,7 +9,7 @@ use std::task::{Context, Poll};
 /// Call it every few tens of microseconds in long computations: the longest stretch between two
 /// awaits is how long a more urgent task can be kept waiting. Outside a task it does nothing.
 ///
-/// It is also where an abort, a stop or a [`timeout`](crate::time::timeout) ends the computation.
+/// It is also where an abort, a stop or a [`timeout`](crate::time::timeout()) ends the computation.
 /// It does not let the other branches of a `select!` or `join!` in: use [`yield_now`] for that.
 ///
 /// ```

@@ -34,7 +34,7 @@ pub fn sleep_until(deadline: Instant) -> Sleep {
     Sleep { from: Some(deadline), duration: Duration::ZERO, registration: None }
 }
 
-/// The future of [`sleep`] and [`sleep_until`]. Dropping it cancels its timer.
+/// The future of [`sleep()`] and [`sleep_until`]. Dropping it cancels its timer.
 ///
 /// # Panics
 ///

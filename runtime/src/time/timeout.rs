@@ -8,7 +8,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-/// Gives up on `future` if it has not finished within `limit`, counted as by [`sleep`].
+/// Gives up on `future` if it has not finished within `limit`, counted as by [`sleep()`].
 ///
 /// The future is polled before the clock is read, so an output that is ready is never lost. It is
 /// cut short only where it waits or calls [`checkpoint`](crate::checkpoint): a future that just
@@ -25,7 +25,7 @@ pub fn timeout<F: IntoFuture>(limit: Duration, future: F) -> Timeout<F::IntoFutu
 }
 
 pin_project! {
-    /// The future of [`timeout`]. It panics where [`Sleep`] does.
+    /// The future of [`timeout()`]. It panics where [`Sleep`] does.
     #[derive(Debug)]
     #[must_use = "a timeout does nothing unless it is awaited"]
     pub struct Timeout<F> {
@@ -49,7 +49,7 @@ impl<F: Future> Future for Timeout<F> {
     }
 }
 
-/// The error of a [`timeout`] whose limit passed.
+/// The error of a [`timeout()`] whose limit passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("timed out after {0:?}")]
 pub struct Elapsed(Duration);

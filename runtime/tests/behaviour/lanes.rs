@@ -6,7 +6,6 @@ use crate::threads::{allowed_cpus, give_up, this_thread};
 use redag::{BuildError, DagHandle, Preemption, Priority, Runtime};
 use rustix::process::{Resource, getrlimit, setpriority_process};
 use rustix::thread::CapabilitySet;
-use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Instant;
@@ -16,7 +15,7 @@ pub fn realtime(lowest: u8, highest: u8) -> Option<Preemption> {
     let mode = Preemption::Realtime(lowest..=highest);
     match Runtime::builder().workers(1).preemption(mode.clone()).build() {
         Err(error @ BuildError::RealtimeRefused { .. }) => {
-            writeln!(std::io::stderr(), "not testing Realtime: {error}").unwrap();
+            announce(format!("not testing Realtime: {error}"));
             None
         }
         built => built.map(|_| Some(mode)).unwrap(),

@@ -161,6 +161,11 @@ pub fn panic_message<T>(action: impl FnOnce() -> T) -> String {
     literal.unwrap_or_else(|| *payload.downcast().unwrap())
 }
 
+/// Prints past the test harness, which would capture it.
+pub fn announce(message: String) {
+    std::io::Write::write_all(&mut std::io::stderr(), (message + "\n").as_bytes()).unwrap();
+}
+
 /// Turns a hang into a failure that names the test.
 pub struct Watchdog {
     _until_dropped: mpsc::Sender<()>,
@@ -172,9 +177,7 @@ impl Watchdog {
         let test = std::thread::current();
         std::thread::spawn(move || {
             if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-                let message = format!("{} hangs\n", test.name().unwrap_or("a test"));
-                // Straight to the file, since captured output would be lost with the process.
-                std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
+                announce(format!("{} hangs", test.name().unwrap_or("a test")));
                 std::process::abort();
             }
         });

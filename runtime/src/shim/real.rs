@@ -1,0 +1,56 @@
+//! The primitives that users run.
+
+pub(crate) use crate::os::Mutex;
+pub(crate) use async_task::{Runnable, Task};
+use async_task::{ScheduleInfo, WithInfo};
+pub(crate) use std::panic::catch_unwind;
+pub(crate) use std::sync::atomic;
+pub(crate) use std::thread;
+use std::time::{Duration, Instant};
+
+/// A thread-local with a constant initial value, for which loom's macro has no syntax.
+macro_rules! per_thread {
+    (static $name:ident: $type:ty = $initial:expr) => {
+        thread_local!(static $name: $type = const { $initial });
+    };
+}
+pub(crate) use per_thread;
+
+pub(crate) fn real_time() -> Instant {
+    Instant::now()
+}
+
+/// Puts one thread to sleep. An `unpark` that comes first is remembered, and `park` may
+/// return early, so callers check their condition in a loop.
+#[derive(Clone, Debug)]
+pub(crate) struct Parker(thread::Thread);
+
+impl Parker {
+    pub(crate) fn for_this_thread() -> Self {
+        Self(thread::current())
+    }
+
+    pub(crate) fn park(&self, limit: Option<Duration>) {
+        match limit {
+            Some(limit) => thread::park_timeout(limit),
+            None => thread::park(),
+        }
+    }
+
+    pub(crate) fn unpark(&self) {
+        self.0.unpark();
+    }
+}
+
+/// Makes a task from the future that `make` builds out of its metadata.
+pub(crate) fn new_task<M, F>(
+    metadata: M,
+    make: impl FnOnce(&M) -> F,
+    schedule: impl Fn(Runnable<M>, ScheduleInfo) + Send + Sync + 'static,
+) -> (Runnable<M>, Task<F::Output, M>)
+where
+    M: Send + Sync + 'static,
+    F: Future<Output: Send + 'static> + Send + 'static,
+{
+    async_task::Builder::new().metadata(metadata).spawn(make, WithInfo(schedule))
+}
