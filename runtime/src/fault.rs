@@ -45,8 +45,10 @@ impl Panic {
 
 impl Drop for Panic {
     fn drop(&mut self) {
-        // A payload's destructor can panic too. That second payload is leaked, to end the chain.
-        std::mem::forget(catch_unwind(AssertUnwindSafe(|| self.0 = None)));
+        // A payload's destructor can panic too, with a payload of its own.
+        while let Some(payload) = self.0.take() {
+            self.0 = catch_unwind(AssertUnwindSafe(|| drop(payload))).err();
+        }
     }
 }
 

@@ -118,7 +118,9 @@ impl Control {
 
     /// Ties the DAG to its stages' tasks, which the caller then admits, and fixes its calendar.
     pub(super) fn start(&self, stages: &[Runnable], now: Time) {
-        let tasks = stages.iter().map(|stage| (stage.waker(), stage.metadata().clone()));
+        let tasks = stages
+            .iter()
+            .map(|stage| (stage.metadata().waker(stage.waker()), stage.metadata().clone()));
         self.tasks.get_or_init(|| tasks.collect());
         let Settings { start_at, offset, period, deadline, .. } = self.settings;
         let start = start_at.map_or(now, |instant| self.scheduler.clock.time_of(instant));

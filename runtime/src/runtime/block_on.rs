@@ -2,7 +2,6 @@
 
 use crate::scheduler::context::{self, Role};
 use crate::scheduler::{Scheduler, Time, Timers};
-use crate::shim::atomic::{AtomicBool, Ordering};
 use crate::shim::{Mutex, Parker};
 use std::pin::pin;
 use std::sync::Arc;
@@ -10,15 +9,16 @@ use std::task::{Context, Poll, Wake, Waker};
 
 struct Signal {
     /// The parker's own token is not enough, since the future may use that up by blocking.
-    woken: AtomicBool,
+    /// Locked for the unpark as well, so that no second wake relies on one that was preempted.
+    woken: Mutex<bool>,
     parker: Parker,
 }
 
 impl Wake for Signal {
     fn wake(self: Arc<Self>) {
-        if !self.woken.swap(true, Ordering::Release) {
-            self.parker.unpark();
-        }
+        let mut woken = self.woken.lock();
+        *woken = true;
+        self.parker.unpark();
     }
 }
 
@@ -50,8 +50,7 @@ pub(super) fn drive<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Outp
     let timers = OwnTimers(Arc::default());
     let role = Role::Caller { scheduler: scheduler.clone(), timers: timers.0.clone() };
     let _entered = context::enter(role);
-    let signal =
-        Arc::new(Signal { woken: AtomicBool::new(false), parker: Parker::for_this_thread() });
+    let signal = Arc::new(Signal { woken: Mutex::new(false), parker: Parker::for_this_thread() });
     let waker = Waker::from(signal.clone());
     let mut future = pin!(future);
     loop {
@@ -60,7 +59,7 @@ pub(super) fn drive<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Outp
         }
         loop {
             let next_deadline = timers.fire(scheduler.clock.now());
-            if signal.woken.swap(false, Ordering::Acquire) {
+            if std::mem::take(&mut *signal.woken.lock()) {
                 break;
             }
             scheduler.clock.park_until(&signal.parker, next_deadline);

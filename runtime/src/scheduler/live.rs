@@ -1,6 +1,7 @@
 //! What the scheduler knows of each task that has not ended.
 
 use super::{Priority, Scheduler, Time};
+use crate::shim::Mutex;
 use crate::shim::atomic::AtomicU64;
 use crate::shim::atomic::Ordering::{Acquire, Relaxed, Release};
 use slab::Slab;
@@ -35,6 +36,8 @@ pub(crate) struct TaskInfo {
     priority: AtomicU64,
     /// From then on its await points give way, so that even a loop of checkpoints can be ended.
     end_by: AtomicU64,
+    /// Held for each wake, if there are several lanes.
+    pub(super) waking: Mutex<()>,
     /// Orders nothing, and serves only to name what is stuck.
     polling: plain::AtomicBool,
     /// Its place in [`LiveTasks`], used under the scheduler's lock alone.
@@ -48,6 +51,7 @@ impl TaskInfo {
             name,
             priority: AtomicU64::new(priority.0),
             end_by: AtomicU64::new(Time::NEVER.0),
+            waking: Mutex::new(()),
             polling: false.into(),
             key: 0.into(),
         }

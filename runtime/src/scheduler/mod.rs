@@ -4,8 +4,8 @@
 //! data with no threads and no clock. [`shared`] puts them behind one priority-inheriting lock,
 //! and [`worker`] is the loop that each thread runs.
 //!
-//! Two rules hold everywhere. No waker is called and no future is dropped under the lock. A DAG's
-//! lock may be held while this one is taken, and never the other way round.
+//! Two rules hold everywhere. No waker is called and no future is dropped under the lock. The lock
+//! of a DAG or of a waker may be held while this one is taken, and never the other way round.
 
 mod clock;
 mod closing;
@@ -20,6 +20,7 @@ mod priority;
 mod queues;
 mod shared;
 mod timers;
+mod waker;
 mod worker;
 
 pub(crate) use clock::{Clock, Time};

@@ -54,6 +54,10 @@ impl Scheduler {
         Self { clock, hints, synced }
     }
 
+    pub(super) fn has_several_lanes(&self) -> bool {
+        self.hints.len() > 1
+    }
+
     /// Makes a seat for a thread that is about to start in `lane`.
     pub(crate) fn add_worker(&self, lane: LaneId) -> WorkerId {
         self.update(|synced| {

@@ -54,8 +54,9 @@ impl<T> JoinHandle<T> {
     /// assert!(runtime.block_on(task).unwrap_err().is_cancelled());
     /// ```
     pub fn abort(&self) {
-        self.task().metadata().abort();
-        self.waker.wake_by_ref();
+        let task = self.task().metadata();
+        task.abort();
+        task.waker(self.waker.clone()).wake();
     }
 
     /// Whether the task has returned, panicked or been cancelled.

@@ -7,7 +7,7 @@ use pin_project_lite::pin_project;
 use std::panic::Location;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
 
 #[track_caller]
 pub(crate) fn spawn_on<F>(
@@ -34,6 +34,7 @@ where
         let watched = (!info.is_stage()).then(|| info.clone());
         Harness {
             info: info.clone(),
+            waker: None,
             future: fault::contain(future, move || {
                 watched.as_ref().is_some_and(|task| task.is_aborted())
             }),
@@ -47,6 +48,7 @@ where
 pin_project! {
     struct Harness<F, C> {
         info: Arc<TaskInfo>,
+        waker: Option<Waker>,
         #[pin]
         future: Contained<F, C>,
     }
@@ -58,7 +60,8 @@ impl<F: Future, C: Fn() -> bool> Future for Harness<F, C> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
         this.info.set_polling(true);
-        let Poll::Ready(result) = this.future.poll(cx) else {
+        let waker = this.waker.get_or_insert_with(|| this.info.waker(cx.waker().clone()));
+        let Poll::Ready(result) = this.future.poll(&mut Context::from_waker(waker)) else {
             this.info.set_polling(false);
             return Poll::Pending;
         };
