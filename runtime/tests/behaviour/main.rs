@@ -9,8 +9,12 @@ mod lanes;
 mod order;
 mod permits;
 mod preemption;
+mod races;
+mod random_systems;
 mod releases;
 mod rig;
+#[cfg(target_os = "linux")]
+mod scale;
 mod shutdown;
 mod statistics;
 mod steering;

@@ -9,7 +9,7 @@ use redag::{BuildError, Runtime};
 use rustix::thread::{CapabilitySet, capabilities, sched_getaffinity, set_capabilities};
 use std::hint::black_box;
 
-fn threads_named(prefix: &str) -> Vec<Status> {
+pub fn threads_named(prefix: &str) -> Vec<Status> {
     let statuses =
         Process::myself().unwrap().tasks().unwrap().flatten().flat_map(|task| task.status());
     statuses.filter(|status| status.name.starts_with(prefix)).collect()
