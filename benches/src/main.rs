@@ -5,6 +5,7 @@ mod executors;
 mod os;
 mod output;
 mod recorder;
+mod soak;
 mod trial;
 mod work;
 mod workload;
@@ -12,7 +13,7 @@ mod workload;
 use anyhow::{Result, anyhow, ensure};
 use clap::{Args, Parser, ValueEnum};
 use comparison::compare;
-use executors::Executor;
+use executors::{Executor, Mode};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -40,6 +41,15 @@ enum Command {
         /// How many times each executor runs
         #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=1000))]
         rounds: u32,
+    },
+    /// Starts and stops DAGs under 3x overload, and fails if anything leaks or is miscounted
+    Soak {
+        /// How redag preempts
+        #[arg(long, default_value = "await-points")]
+        preemption: Mode,
+        /// For how long
+        #[arg(long, default_value = "600", value_parser = parse_seconds)]
+        seconds: Duration,
     },
 }
 
@@ -80,6 +90,9 @@ fn execute(command: Command) -> Result<String> {
                 compare(Workload::load(&common.file)?, &executors, common.seconds, rounds)?;
             ensure!(!comparison.executors.is_empty(), "{}", comparison.refused[0].reason);
             Ok(if common.json { output::json(&comparison) } else { output::summary(&comparison) })
+        }
+        Command::Soak { preemption, seconds } => {
+            Ok(soak::soak(preemption.into(), seconds)?.to_string())
         }
     }
 }

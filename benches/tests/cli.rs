@@ -158,3 +158,11 @@ fn input_past_a_limit_is_refused() {
     assert!(bench(b"\xff\xfe", "run").unwrap_err().contains("not UTF-8"));
     assert!(bench(WORKLOAD, "run --seconds 0").unwrap_err().contains("from 0.001"));
 }
+
+#[test]
+fn a_single_wave_of_the_soak_adds_up() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
+    let output = command.args(["soak", "--seconds", "0.2"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(output.stdout.starts_with(b"32 DAGs: "));
+}

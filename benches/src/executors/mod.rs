@@ -40,18 +40,33 @@ pub enum Executor {
     ThreadsFifo,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Mode {
+    AwaitPoints,
+    Nice,
+    Realtime,
+}
+
+impl From<Mode> for Preemption {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::AwaitPoints => Self::AwaitPoints,
+            Mode::Nice => Self::Nice,
+            Mode::Realtime => Self::Realtime(FIFO_PRIORITIES),
+        }
+    }
+}
+
 impl Executor {
     /// Runs the trial until it is over. Peers yield at its checkpoints if `yields`.
     pub fn run(self, trial: &Arc<Trial>, yields: bool) -> Result<()> {
-        let mode = |preemption| Runtime::builder().preemption(preemption);
+        let mode = |mode: Mode| Runtime::builder().preemption(mode.into());
         let unslice = || crate::os::use_default_slice().expect("a thread may reset its own slice");
         match self {
-            Self::Redag => redag::run(trial, mode(Preemption::AwaitPoints)),
-            Self::RedagNice => redag::run(trial, mode(Preemption::Nice)),
-            Self::RedagNiceNoSlices => {
-                redag::run(trial, mode(Preemption::Nice).on_thread_start(unslice))
-            }
-            Self::RedagRealtime => redag::run(trial, mode(Preemption::Realtime(FIFO_PRIORITIES))),
+            Self::Redag => redag::run(trial, mode(Mode::AwaitPoints)),
+            Self::RedagNice => redag::run(trial, mode(Mode::Nice)),
+            Self::RedagNiceNoSlices => redag::run(trial, mode(Mode::Nice).on_thread_start(unslice)),
+            Self::RedagRealtime => redag::run(trial, mode(Mode::Realtime)),
             Self::Tokio => tokio::run::<tokio::Wheel>(trial, yields),
             Self::TokioTimerfd => tokio::run::<tokio::Timerfd>(trial, yields),
             Self::Smol => smol::run(trial, yields),
