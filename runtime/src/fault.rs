@@ -45,10 +45,12 @@ impl Panic {
 
 impl Drop for Panic {
     fn drop(&mut self) {
-        // A payload's destructor can panic too, with a payload of its own.
-        while let Some(payload) = self.0.take() {
+        // A payload's destructor can panic too, with a payload of its own, and so on without end.
+        for _ in 0..8 {
+            let Some(payload) = self.0.take() else { return };
             self.0 = catch_unwind(AssertUnwindSafe(|| drop(payload))).err();
         }
+        std::mem::forget(self.0.take());
     }
 }
 

@@ -219,8 +219,8 @@ impl DagBuilder {
     /// Gives a stage a hook that receives its state once the DAG has started and then ends, whether
     /// by a stop, an abort, a failure or the runtime's shutdown.
     ///
-    /// The hook runs once, at the DAG's priority, after the stage's last job and without waiting
-    /// for other stages. It is cancelled after the [`stop_timeout`](Self::stop_timeout). Nothing
+    /// The hook runs once, at the DAG's priority, as soon as the last job has finished or been
+    /// cancelled, even if another stage is stuck. It is cancelled after the [`stop_timeout`](Self::stop_timeout). Nothing
     /// runs it if the process is killed, or exits without dropping the runtime.
     ///
     /// ```

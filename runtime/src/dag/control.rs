@@ -5,8 +5,8 @@
 //!    `---------------------------------abort--------------------------------^
 //! ```
 //!
-//! A handle never wakes a stage itself. It sets the DAG's one timer, and a worker of the DAG's own
-//! lane does the waking, so a caller that is preempted halfway cannot hold the DAG up.
+//! A handle starts no job and ends no stage itself. It sets the DAG's one timer, and a worker of the
+//! DAG's own lane does the rest, so a caller that is preempted halfway cannot hold the DAG up.
 
 use super::progress::{Progress, StageId};
 use super::releases::{Begun, Release, Releases};
@@ -181,7 +181,7 @@ impl Control {
         let _replaced = state.ledger.note(failure.clone());
         drop(state);
         if stops {
-            self.stop();
+            self.abort();
         }
     }
 
@@ -236,6 +236,7 @@ impl Control {
     }
 
     pub(super) fn set_period(self: &Arc<Self>, period: Duration) {
+        let mut moved_in_job = false;
         self.steer(|state, now| {
             let old = self.priority(state);
             state.releases.set_period(period, now);
@@ -243,8 +244,13 @@ impl Control {
             if new != old {
                 self.scheduler
                     .set_priority(self.tasks().iter().map(|(_, task)| &**task), (old, new));
+                moved_in_job = state.running.is_some();
             }
         });
+        // A stage that sleeps then sets its timer again, at the new priority.
+        if moved_in_job {
+            self.wake(0..self.tasks().len());
+        }
     }
 
     pub(super) fn stats(&self) -> DagStats {

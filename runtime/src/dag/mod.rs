@@ -9,6 +9,7 @@
 mod builder;
 mod control;
 mod error;
+mod failure_log;
 mod handle;
 mod inputs;
 mod job;

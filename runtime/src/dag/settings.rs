@@ -10,8 +10,8 @@ pub enum OnFailure {
     /// Goes on with the next release. Each stage keeps its state as the failure left it.
     #[default]
     Continue,
-    /// Stops as by [`DagHandle::stop`](crate::DagHandle::stop), and
-    /// [`join`](crate::DagHandle::join) returns the failure.
+    /// Ends at once, as by [`DagHandle::abort`](crate::DagHandle::abort), so that no slow stage
+    /// delays the stop hooks. [`join`](crate::DagHandle::join) returns the failure.
     Stop,
 }
 

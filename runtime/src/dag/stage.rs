@@ -1,6 +1,7 @@
 //! The long-lived task of one stage.
 
 use super::control::{Control, Turn};
+use super::failure_log::FailureLog;
 use super::inputs::Reader;
 use super::port::StopHook;
 use super::progress::StageId;
@@ -54,8 +55,13 @@ where
                 Err(Interrupted::Panicked(panic)) => {
                     seat.fail(Some(job), Cause::Panic(panic.message()))
                 }
-                Err(Interrupted::Cancelled) => break,
+                Err(Interrupted::Cancelled) => None,
             };
+            // Checked apart from the result, since a cancelled job's destructor can panic.
+            if task.is_aborted() {
+                fault::shielded(|| drop(output));
+                break;
+            }
             if let Some((last, others)) = edges.split_last() {
                 others.iter().for_each(|edge| edge.send(output.clone()));
                 last.send(output);
@@ -76,12 +82,12 @@ pub(super) struct Seat {
     id: StageId,
     name: Arc<str>,
     granted: Vec<StageId>,
-    failures: u64,
+    failure_log: FailureLog,
 }
 
 impl Seat {
     pub(super) fn new(control: Arc<Control>, id: StageId, name: Arc<str>) -> Self {
-        Self { control, id, name, granted: Vec::new(), failures: 0 }
+        Self { control, id, name, granted: Vec::new(), failure_log: FailureLog::default() }
     }
 
     /// Waits for this stage's inputs and a permit. `None` means that the DAG is over.
@@ -115,16 +121,9 @@ impl Seat {
     /// Records and reports a failure. Returns the output of a stage that failed.
     fn fail<O>(&mut self, job: Option<Job>, cause: Cause) -> Option<O> {
         let failure = Failure { stage: self.name.clone(), job: job.map(|job| job.index), cause };
-        self.failures += 1;
-        // Shielded because an error's destructor is the user's code too.
+        // Shielded because an error's message and destructor are the user's code too.
         fault::shielded(|| self.control.fail(&failure));
-        // A fast loop that fails every time must not flood the log.
-        if self.failures == 1 || job.is_none() {
-            fault::report(log::Level::Error, &failure);
-        } else if self.failures.is_power_of_two() {
-            let count = self.failures;
-            fault::report(log::Level::Error, format_args!("{failure} ({count} failures so far)"));
-        }
+        fault::shielded(|| self.failure_log.log(&failure));
         fault::shielded(|| drop(failure));
         None
     }

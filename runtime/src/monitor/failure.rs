@@ -31,14 +31,20 @@ pub enum Cause {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.job {
-            Some(index) => write!(f, "job {index} of {}", self.stage)?,
-            None => write!(f, "the stop hook of {}", self.stage)?,
+        let Self { stage, job, cause } = self;
+        match job {
+            Some(index) => write!(f, "job {index} of {stage} {cause}"),
+            None => write!(f, "the stop hook of {stage} {cause}"),
         }
-        match &self.cause {
-            Cause::Error(error) => write!(f, " failed: {error}"),
-            Cause::Panic(message) => write!(f, " panicked: {message}"),
-            Cause::TimedOut(limit) => write!(f, " did not finish within {limit:?}"),
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Error(error) => write!(f, "failed: {error}"),
+            Self::Panic(message) => write!(f, "panicked: {message}"),
+            Self::TimedOut(limit) => write!(f, "did not finish within {limit:?}"),
         }
     }
 }

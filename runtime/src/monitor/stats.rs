@@ -30,7 +30,8 @@ pub struct DagStats {
     pub in_flight: u64,
     /// Jobs that passed their deadline unfinished, whatever became of them.
     pub late: u64,
-    /// Releases that were late, skipped or failed, each counted once.
+    /// Releases that were late, skipped or failed, each counted once. One that is cancelled before
+    /// its deadline is no miss.
     pub missed: u64,
     /// The furthest that any job has got past its deadline, or zero if none was late.
     pub max_lateness: Duration,

@@ -5,6 +5,8 @@ use rustix::mm::{MlockAllFlags, mlockall};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack};
 use std::io;
 use std::num::NonZeroU64;
+use std::os::unix::thread::JoinHandleExt;
+use std::thread::JoinHandle;
 
 /// The calling thread's nice value.
 pub(crate) fn nice() -> io::Result<i32> {
@@ -34,6 +36,17 @@ pub(crate) fn set_policy(policy: Policy) -> io::Result<()> {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }
+}
+
+/// Makes another thread a normal one. That is never refused, except for a thread that has ended.
+#[allow(unsafe_code)]
+pub(crate) fn leave_realtime(thread: &JoinHandle<()>) {
+    // SAFETY: the struct holds only integers, and `SCHED_OTHER` wants them zero.
+    let parameters: libc::sched_param = unsafe { std::mem::zeroed() };
+    // SAFETY: the handle keeps the thread's id valid, and `parameters` outlives the call.
+    unsafe {
+        libc::pthread_setschedparam(thread.as_pthread_t() as _, libc::SCHED_OTHER, &parameters)
+    };
 }
 
 /// The CPUs that the calling thread may run on, in rising order.

@@ -1,7 +1,7 @@
 //! Running a future on a thread that is not a worker.
 
 use crate::scheduler::context::{self, Role};
-use crate::scheduler::{Scheduler, Time, Timers};
+use crate::scheduler::{Scheduler, Time, Timers, give_way};
 use crate::shim::{Mutex, Parker};
 use std::pin::pin;
 use std::sync::Arc;
@@ -54,6 +54,7 @@ pub(super) fn drive<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Outp
     let waker = Waker::from(signal.clone());
     let mut future = pin!(future);
     loop {
+        give_way::begin_poll();
         if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
             return output;
         }

@@ -5,7 +5,8 @@ use crate::fault;
 use crate::os::{self, Policy};
 use crate::scheduler::{LaneId, WorkerId, run_worker};
 use crate::shim::{Mutex, Parker, thread};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 #[derive(Clone, Default)]
 pub(super) struct ThreadSetup {
@@ -41,7 +42,6 @@ pub(super) struct Pool {
     handle: Handle,
     setups: Arc<Setups>,
     lanes: Vec<Lane>,
-    threads: Vec<(WorkerId, thread::JoinHandle<()>)>,
 }
 
 struct Setups {
@@ -52,15 +52,16 @@ struct Setups {
 
 struct Lane {
     policy: Option<Policy>,
-    workers: usize,
+    threads: Vec<(WorkerId, thread::JoinHandle<()>)>,
 }
 
 impl Pool {
     pub(super) fn new(handle: Handle, setup: ThreadSetup, policies: Vec<Option<Policy>>) -> Self {
-        let lanes = policies.into_iter().map(|policy| Lane { policy, workers: 0 }).collect();
+        let lanes =
+            policies.into_iter().map(|policy| Lane { policy, threads: Vec::new() }).collect();
         let setups =
             Setups { wanted: setup, results: Mutex::default(), builder: Parker::for_this_thread() };
-        Self { handle, setups: Arc::new(setups), lanes, threads: Vec::new() }
+        Self { handle, setups: Arc::new(setups), lanes }
     }
 
     pub(super) fn lanes(&self) -> usize {
@@ -72,7 +73,7 @@ impl Pool {
         for lane in (0..self.lanes()).flat_map(|lane| std::iter::repeat_n(lane, workers)) {
             self.add_worker(lane)?;
         }
-        while self.setups.results.lock().len() < self.threads.len() {
+        while self.setups.results.lock().len() < self.lanes() * workers {
             self.setups.builder.park(None);
         }
         self.setups.results.lock().drain(..).collect()
@@ -80,7 +81,7 @@ impl Pool {
 
     /// Starts one more thread in `lane`. It serves the lane even if its set-up fails.
     pub(super) fn add_worker(&mut self, lane: LaneId) -> Result<(), BuildError> {
-        let Lane { policy, workers: number } = self.lanes[lane];
+        let (policy, number) = (self.lanes[lane].policy, self.lanes[lane].threads.len());
         let prefix = self.setups.wanted.name.as_deref().unwrap_or("redag");
         let mut builder = thread::Builder::new().name(match self.lanes() {
             1 => format!("{prefix}-{number}"),
@@ -100,17 +101,39 @@ impl Pool {
             run_worker(handle.scheduler().clone(), id);
         });
         let thread = thread.inspect_err(|_| scheduler.remove_worker(id));
-        self.threads.push((id, thread.map_err(BuildError::Thread)?));
-        self.lanes[lane].workers += 1;
+        self.lanes[lane].threads.push((id, thread.map_err(BuildError::Thread)?));
         Ok(())
     }
 
-    /// Joins every thread but the caller's. All of them must have been dismissed.
-    pub(super) fn join(self, own_seat: Option<WorkerId>) {
-        for (_, thread) in self.threads.into_iter().filter(|&(id, _)| Some(id) != own_seat) {
-            if thread.join().is_err() {
-                fault::report(log::Level::Error, "a worker thread panicked");
-            }
+    /// Takes `SCHED_FIFO` away from those of the lane's workers that are stuck.
+    pub(super) fn demote(&self, lane: LaneId, is_stuck: impl Fn(WorkerId) -> bool) {
+        if let Lane { policy: Some(Policy::Fifo(_)), threads } = &self.lanes[lane] {
+            let stuck = threads.iter().filter(|&&(worker, _)| is_stuck(worker));
+            stuck.for_each(|(_, thread)| os::leave_realtime(thread));
         }
+    }
+
+    /// Joins every thread but the caller's, all of which must have been dismissed, and says whether
+    /// they ended within `limit`. Users' thread-local destructors are all that they still run.
+    pub(super) fn join(self, own_seat: Option<WorkerId>, limit: Option<Duration>) -> bool {
+        let threads = self.lanes.into_iter().flat_map(|lane| lane.threads);
+        let join_all = move || {
+            for (_, thread) in threads.filter(|&(id, _)| Some(id) != own_seat) {
+                if thread.join().is_err() {
+                    fault::report(log::Level::Error, "a worker thread panicked");
+                }
+            }
+        };
+        let Some(limit) = limit else {
+            join_all();
+            return true;
+        };
+        // A join has no timeout of its own.
+        let (joined, all_joined) = mpsc::channel();
+        let joiner = thread::Builder::new().spawn(move || {
+            join_all();
+            joined.send(())
+        });
+        joiner.is_ok_and(|joiner| all_joined.recv_timeout(limit).is_ok() && joiner.join().is_ok())
     }
 }

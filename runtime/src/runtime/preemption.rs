@@ -25,10 +25,14 @@ pub enum Preemption {
     /// It needs Linux, and an rtprio limit or `CAP_SYS_NICE`. It holds for stages that never await
     /// and against other busy processes, which it can starve.
     ///
+    /// Give it more lanes than you have periods. Otherwise a task spawned at a new priority takes
+    /// over a lane, and waits there for the polls that are under way.
+    ///
     /// redag's own locks inherit priority. Those of the allocator, of logging and of other
     /// libraries do not.
     Realtime(RangeInclusive<u8>),
-    /// At the kernel's discretion, with four lanes of rising nice value and time slice.
+    /// At the kernel's discretion, with lanes of rising nice value and time slice: one for
+    /// [`Priority::HIGHEST`](crate::Priority::HIGHEST), three for periods and one for plain tasks.
     ///
     /// It needs Linux and no privileges, and is a best effort for stages that never await. Time
     /// slices need Linux 6.12. The lower lanes, and so all plain tasks, lose almost entirely to
@@ -46,11 +50,12 @@ const NICEST: i32 = 19;
 
 /// Lowest first: each lane's steps of nice value from the caller's to the nicest, in nineteenths,
 /// and its time slice. A shorter slice lets a thread that wakes preempt a longer one at once.
-const NICE_LANES: [(i32, Duration); 4] = [
+const NICE_LANES: [(i32, Duration); 5] = [
     (19, Duration::from_millis(6)),
     (18, Duration::from_millis(3)),
     (12, Duration::from_micros(1500)),
     (0, Duration::from_micros(200)),
+    (0, Duration::from_micros(100)),
 ];
 
 impl Preemption {
@@ -69,7 +74,8 @@ impl Preemption {
             Self::Nice => {
                 let own = own_nice()?;
                 let values = NICE_LANES.map(|(steps, _)| own + (NICEST - own) * steps / 19);
-                if !values.is_sorted_by(|lower, higher| lower > higher) {
+                // The top two differ only in their slices.
+                if !values[..values.len() - 1].is_sorted_by(|lower, higher| lower > higher) {
                     return Err(BuildError::AlreadyTooNice(own));
                 }
                 let lanes = values.into_iter().zip(NICE_LANES);

@@ -7,12 +7,13 @@
 //!
 //! Steps 1 and 2 give up after the DAGs' stop timeout, since a stage may be blocked on a task that
 //! only step 3 drops. A lane whose workers are all stuck gets one more, so that a stuck poll keeps
-//! no hook from running and no other future from being dropped.
+//! no hook from running and no other future from being dropped. From step 2 on, a stuck worker also
+//! loses `SCHED_FIFO`, under which it would keep its CPU from that new worker and from lower lanes.
 
 use super::Handle;
 use super::pool::Pool;
 use crate::DagHandle;
-use crate::scheduler::{Remaining, Scheduler, TaskInfo, context};
+use crate::scheduler::{LaneStatus, Remaining, Scheduler, TaskInfo, WorkerId, context};
 use crate::shim::{Parker, real_time};
 use std::fmt;
 use std::sync::Arc;
@@ -66,7 +67,9 @@ pub(super) fn shut_down(
         parker: Parker::for_this_thread(),
         began: real_time(),
         patience: limit.map_or(PATIENCE, |limit| PATIENCE.min(limit / 16)),
-        stall_marks: vec![None; pool.lanes()],
+        picks_seen: vec![None; pool.lanes()],
+        own_seat,
+        has_aborted: false,
         pool,
     };
     if let Some(worker) = &own_worker {
@@ -82,6 +85,7 @@ pub(super) fn shut_down(
     }
     let limit = limit.unwrap_or(Duration::MAX);
     dags.iter().for_each(DagHandle::abort);
+    waiter.has_aborted = true;
     let hooks_due = waiter.elapsed().saturating_add(stop_timeout);
     waiter.wait(hooks_due.min(limit - limit / 4), |left| left.stages == 0);
     scheduler.cancel_tasks();
@@ -89,8 +93,12 @@ pub(super) fn shut_down(
 
     let unfinished = scheduler.close(own_seat, waiter.caller.as_deref());
     if unfinished.is_empty() {
-        waiter.pool.join(own_seat);
-        return Ok(());
+        let left = (limit < Duration::MAX).then(|| limit.saturating_sub(waiter.elapsed()));
+        let exiting = vec!["a worker thread, as it exited".to_owned()];
+        return match waiter.pool.join(own_seat, left) {
+            true => Ok(()),
+            false => Err(ShutdownError { stuck: exiting, waiting: Vec::new() }),
+        };
     }
     // No thread is joined: even a dismissed one may be starved by one that is stuck.
     let (mut stuck, mut waiting) = (Vec::new(), Vec::new());
@@ -108,7 +116,10 @@ struct Waiter<'a> {
     parker: Parker,
     began: Instant,
     patience: Duration,
-    stall_marks: Vec<Option<u64>>,
+    /// Each lane's count of picks at the last look.
+    picks_seen: Vec<Option<u64>>,
+    own_seat: Option<WorkerId>,
+    has_aborted: bool,
 }
 
 impl Waiter<'_> {
@@ -133,12 +144,19 @@ impl Waiter<'_> {
     }
 
     fn relieve_stalled_lanes(&mut self) {
-        for (lane, last_mark) in self.stall_marks.iter_mut().enumerate() {
-            let mark = self.scheduler.stall_mark(lane);
-            if mark.is_some() && mark == *last_mark {
+        for (lane, picks_seen) in self.picks_seen.iter_mut().enumerate() {
+            let LaneStatus { picks, idle, has_work } = self.scheduler.lane_status(lane);
+            if picks_seen.replace(picks) != Some(picks) {
+                continue;
+            }
+            if self.has_aborted {
+                self.pool.demote(lane, |worker| {
+                    !idle.contains(&worker) && Some(worker) != self.own_seat
+                });
+            }
+            if has_work && idle.is_empty() {
                 let _tried_again_at_the_next_look = self.pool.add_worker(lane);
             }
-            *last_mark = mark;
         }
     }
 }

@@ -6,7 +6,7 @@
 //! is on its list, or comes after and is refused, since both happen under the lock.
 
 use super::shared::Synced;
-use super::{LaneId, Scheduler, TaskInfo, WorkerId};
+use super::{LaneId, Priority, Scheduler, TaskInfo, WorkerId};
 use crate::shim::Parker;
 use std::sync::Arc;
 
@@ -38,6 +38,13 @@ impl Closing {
 pub(crate) struct Remaining {
     pub(crate) stages: usize,
     pub(crate) tasks: usize,
+}
+
+pub(crate) struct LaneStatus {
+    /// While this stays the same, each of the lane's busy workers is still in the same task.
+    pub(crate) picks: u64,
+    pub(crate) idle: Vec<WorkerId>,
+    pub(crate) has_work: bool,
 }
 
 impl Synced {
@@ -90,12 +97,15 @@ impl Scheduler {
         tasks.into_iter().for_each(|task| task.waker.wake());
     }
 
-    /// A count that stays the same for as long as work waits in `lane` and no worker comes for it.
-    pub(crate) fn stall_mark(&self, lane: LaneId) -> Option<u64> {
+    pub(crate) fn lane_status(&self, lane: LaneId) -> LaneStatus {
         let now = self.clock.now();
-        self.update(|synced| {
-            synced.queues.advance(lane, now);
-            synced.queues.picks_if_backed_up(lane)
+        self.update(|Synced { queues, .. }| {
+            queues.advance(lane, now);
+            LaneStatus {
+                picks: queues.picks(lane),
+                idle: queues.parking(lane).idle_workers().collect(),
+                has_work: queues.outlook(lane).top != Priority::NONE,
+            }
         })
     }
 

@@ -1,13 +1,12 @@
 //! What the current thread is to the scheduler: a worker, a caller of `block_on`, or neither.
 
-use super::{LaneId, Priority, Runnable, Scheduler, TaskInfo, Time, Timers, WorkerId};
+use super::{LaneId, Priority, Runnable, Scheduler, TaskInfo, Timers, WorkerId};
 use crate::shim::{Mutex, per_thread};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
 per_thread!(static ROLE: RefCell<Option<Role>> = RefCell::new(None));
-per_thread!(static TIME_LIMIT: Cell<Time> = Cell::new(Time::NEVER));
 
 #[derive(Clone)]
 pub(crate) enum Role {
@@ -85,39 +84,6 @@ pub(crate) fn priority() -> Priority {
     worker()
         .and_then(|worker| Some(worker.task.borrow().as_ref()?.priority()))
         .unwrap_or(Priority::PLAIN)
-}
-
-/// Whether the running task is in the way of a higher one, belongs in another lane by now, or is
-/// to be ended.
-#[inline]
-pub(crate) fn must_give_way() -> bool {
-    let Some(worker) = worker() else {
-        return false;
-    };
-    worker.task.borrow().as_ref().is_some_and(|task| {
-        let (scheduler, running) = (&worker.scheduler, task.priority());
-        scheduler.top_rival(worker.lane.get(), running).is_none_or(|top| top > running)
-            || scheduler.clock.has_reached(task.end_by())
-    })
-}
-
-/// Runs `poll` with a time limit in force for [`time_limit_has_passed`].
-pub(crate) fn with_time_limit<R>(limit: Time, poll: impl FnOnce() -> R) -> R {
-    struct Restore(Time);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            TIME_LIMIT.with(|limit| limit.set(self.0));
-        }
-    }
-    let _outer = Restore(TIME_LIMIT.with(|outer| outer.replace(outer.get().min(limit))));
-    poll()
-}
-
-#[inline]
-pub(crate) fn time_limit_has_passed() -> bool {
-    let limit = TIME_LIMIT.try_with(Cell::get).unwrap_or(Time::NEVER);
-    limit != Time::NEVER
-        && with_role(|role| role.scheduler().clock.has_reached(limit)) == Some(true)
 }
 
 /// Tells the worker that runs `task` that this poll is its last.

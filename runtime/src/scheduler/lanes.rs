@@ -32,7 +32,8 @@ pub(crate) enum Fill {
     /// The lowest, and a level moves down only when it must. A poll stays on the lane where it
     /// began, so moving its level down would leave it in the way of the level that moves in.
     FromBottom,
-    /// The highest, for lanes that get weaker against other processes as they get lower.
+    /// The highest, for lanes that get weaker against other processes as they get lower. Here
+    /// newcomers do move levels down, so the top lane is kept free for the highest priority.
     FromTop,
 }
 
@@ -101,7 +102,9 @@ impl LaneMap {
             return false;
         };
         let top_lane = self.len() - 1;
-        let levels: Vec<_> = self.tasks.keys().rev().take(top_lane).copied().collect();
+        let kept = Some(Priority::HIGHEST).filter(|_| fill == Fill::FromTop);
+        let in_use = self.tasks.keys().rev().copied().filter(|&level| Some(level) != kept);
+        let levels: Vec<_> = kept.into_iter().chain(in_use).take(top_lane).collect();
         let mut ceilings = vec![Priority::PLAIN; self.len()];
         let mut lane = 0;
         for (levels_above, &level) in levels.iter().enumerate().rev() {

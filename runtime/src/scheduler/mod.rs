@@ -10,6 +10,7 @@
 mod clock;
 mod closing;
 pub(crate) mod context;
+pub(crate) mod give_way;
 mod hints;
 mod injector;
 mod lanes;
@@ -24,7 +25,7 @@ mod waker;
 mod worker;
 
 pub(crate) use clock::{Clock, Time};
-pub(crate) use closing::Remaining;
+pub(crate) use closing::{LaneStatus, Remaining};
 pub(crate) use lanes::{Fill, LaneId, LaneMap};
 pub(crate) use live::{Runnable, TaskInfo, TaskName};
 pub use manual_clock::ManualClock;

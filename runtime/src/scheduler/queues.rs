@@ -97,10 +97,8 @@ impl<T> Queues<T> {
         &mut self.lane_mut(lane).parking
     }
 
-    /// The lane's count of picks, if work waits there and every worker is busy.
-    pub(super) fn picks_if_backed_up(&self, lane: LaneId) -> Option<u64> {
-        let Lane { parking, picks, .. } = &self.lanes[lane];
-        (parking.idle_count() == 0 && self.outlook(lane).top != Priority::NONE).then_some(*picks)
+    pub(super) fn picks(&self, lane: LaneId) -> u64 {
+        self.lanes[lane].picks
     }
 
     pub(super) fn take_marked(&mut self) -> Option<LaneId> {

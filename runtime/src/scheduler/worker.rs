@@ -2,7 +2,7 @@
 
 use super::context::{self, Role, Worker};
 use super::queues::Pick;
-use super::{Runnable, Scheduler, TaskInfo, WorkerId};
+use super::{Runnable, Scheduler, TaskInfo, WorkerId, give_way};
 use crate::fault::shielded;
 use crate::shim::Parker;
 use async_task::ScheduleInfo;
@@ -43,6 +43,7 @@ impl Worker {
     /// Polls a task once, and returns it if it has ended.
     fn run(&self, runnable: Runnable) -> Option<Arc<TaskInfo>> {
         self.task.replace(Some(runnable.metadata().clone()));
+        give_way::begin_poll();
         runnable.run();
         self.task.take().filter(|_| self.task_ended.take())
     }

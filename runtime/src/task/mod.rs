@@ -6,5 +6,5 @@ mod yielding;
 
 pub use join::{JoinError, JoinHandle};
 pub(crate) use spawn::{spawn_on, unscheduled};
-pub(crate) use yielding::poll_give_way;
 pub use yielding::{checkpoint, yield_now};
+pub(crate) use yielding::{poll_checkpoint, poll_give_way};

@@ -1,6 +1,6 @@
 //! Await points that exist to let other tasks run.
 
-use crate::scheduler::context;
+use crate::scheduler::give_way;
 use std::future::poll_fn;
 use std::task::{Context, Poll};
 
@@ -23,8 +23,7 @@ use std::task::{Context, Poll};
 /// }
 /// ```
 pub async fn checkpoint() {
-    poll_fn(|cx| if context::time_limit_has_passed() { requeue(cx) } else { poll_give_way(cx) })
-        .await;
+    poll_fn(poll_checkpoint).await;
 }
 
 /// Goes to the back of this priority's queue, so that waiting equals run first too.
@@ -39,7 +38,13 @@ pub async fn yield_now() {
 /// Every primitive starts its poll with this, before it takes a value.
 #[inline]
 pub(crate) fn poll_give_way(cx: &mut Context<'_>) -> Poll<()> {
-    if context::must_give_way() { requeue(cx) } else { Poll::Ready(()) }
+    if give_way::to_scheduler() { requeue(cx) } else { Poll::Ready(()) }
+}
+
+/// Also gives way to a timeout that has run out. Only for awaits with no value that it could lose.
+#[inline]
+pub(crate) fn poll_checkpoint(cx: &mut Context<'_>) -> Poll<()> {
+    if give_way::to_timeout() { requeue(cx) } else { poll_give_way(cx) }
 }
 
 fn requeue(cx: &mut Context<'_>) -> Poll<()> {

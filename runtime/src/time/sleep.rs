@@ -3,7 +3,7 @@
 use super::registration::Registration;
 use crate::scheduler::Time;
 use crate::scheduler::context::{self, Role};
-use crate::task::poll_give_way;
+use crate::task::{poll_checkpoint, poll_give_way};
 use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
@@ -75,7 +75,9 @@ impl Future for Sleep {
     type Output = ();
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        ready!(poll_give_way(cx));
+        // A loop of sleeps that are all overdue is a computation, and these are its checkpoints.
+        let has_waited = self.registration.is_some();
+        ready!(if has_waited { poll_give_way(cx) } else { poll_checkpoint(cx) });
         self.poll_elapsed(cx)
     }
 }

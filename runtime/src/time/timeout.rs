@@ -1,7 +1,7 @@
 //! A time limit on a future.
 
 use super::{Sleep, sleep};
-use crate::scheduler::context;
+use crate::scheduler::give_way;
 use crate::task::poll_give_way;
 use pin_project_lite::pin_project;
 use std::pin::Pin;
@@ -11,7 +11,7 @@ use std::time::Duration;
 /// Gives up on `future` if it has not finished within `limit`, counted as by [`sleep()`].
 ///
 /// The future is polled before the clock is read, so an output that is ready is never lost. It is
-/// cut short only where it waits or calls [`checkpoint`](crate::checkpoint): a future that just
+/// cut short only where it waits, sleeps or calls [`checkpoint`](crate::checkpoint): a future that just
 /// computes past its limit still gives its output.
 ///
 /// ```
@@ -42,9 +42,13 @@ impl<F: Future> Future for Timeout<F> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         ready!(poll_give_way(cx));
         let this = self.project();
-        match context::with_time_limit(this.sleep.deadline(), || this.future.poll(cx)) {
-            Poll::Ready(output) => Poll::Ready(Ok(output)),
-            Poll::Pending => this.sleep.poll_elapsed(cx).map(|()| Err(Elapsed(*this.limit))),
+        match give_way::with_time_limit(this.sleep.deadline(), || this.future.poll(cx)) {
+            (Poll::Ready(output), _) => Poll::Ready(Ok(output)),
+            // It only gave way, so it is polled again soon and may be ready then.
+            (Poll::Pending, true) => Poll::Pending,
+            (Poll::Pending, false) => {
+                this.sleep.poll_elapsed(cx).map(|()| Err(Elapsed(*this.limit)))
+            }
         }
     }
 }

@@ -56,23 +56,43 @@ fn a_panic_fails_one_job_and_is_named_even_if_nobody_holds_the_handle() {
 }
 
 #[test]
-fn a_stage_that_always_fails_keeps_its_state_and_is_logged_ever_more_rarely() {
+fn a_stage_that_always_fails_keeps_its_state_and_each_new_cause_is_logged() {
     let (rig, logged) = (Rig::new(1), &*LOGGED);
-    let mut dag = rig.dag("noisy").period(ms(1));
-    let number = dag.try_source_with("parse", 0, async |tries, _| {
+    let mut dag = rig.dag("noisy").period(ms(1000));
+    let number = dag.try_source_with("read", 0, async |tries, _| {
         *tries += 1;
-        Err::<u8, _>(format!("try {tries}").into())
+        Err::<u8, _>(if *tries == 3 { "overheated" } else { "bad checksum" }.into())
     });
     let log = rig.log.clone();
     dag.stage("fallback", number.optional(), async move |number| log.push(number.is_none()));
     let dag = dag.spawn().unwrap();
-    rig.advance_in_steps(ms(1), 3);
+    rig.advance_in_steps(ms(1000), 11);
 
-    assert_eq!(rig.log.take(), ["true"; 4]);
-    assert_eq!(balanced(&dag).failed, 4);
-    assert!(logged.has("job 0 of noisy/parse failed: try 1"));
-    assert!(!logged.has("job 2 of noisy/parse failed: try 3 (3 failures so far)"));
-    assert!(logged.has("job 3 of noisy/parse failed: try 4 (4 failures so far)"));
+    assert_eq!(rig.log.take(), ["true"; 12]);
+    assert_eq!(balanced(&dag).failed, 12);
+    let expected = [
+        "job 0 of noisy/read failed: bad checksum",
+        "job 2 of noisy/read failed: overheated (after 1 not logged)",
+        "job 10 of noisy/read failed: bad checksum (after 7 not logged)",
+    ];
+    assert_eq!(logged.containing("noisy/read"), expected);
+}
+
+#[test]
+fn errors_that_all_differ_do_not_flood_the_log_or_hide_a_failed_hook() {
+    let (rig, logged) = (Rig::new(1), &*LOGGED);
+    let mut dag = rig.dag("varied").period(ms(1));
+    let stage = dag
+        .try_source_with("read", (), async |_, job| Err::<(), _>(job.index().to_string().into()));
+    dag.on_stop(&stage, async |()| panic!("planned"));
+    dag.spawn().unwrap();
+    rig.advance_in_steps(ms(1), 99);
+    drop(rig);
+    let lines = logged.containing("varied/read");
+    assert_eq!(
+        lines[10..],
+        ["the stop hook of varied/read panicked: planned (after 90 not logged)"]
+    );
 }
 
 #[test]
@@ -80,12 +100,14 @@ fn a_dag_that_stops_on_failure_gives_the_error_to_join() {
     let rig = Rig::new(1);
     let mut dag = rig.dag("strict").period(ms(10)).on_failure(OnFailure::Stop);
     dag.try_source("parse", async |job| Ok(["1", "x"][job.index() as usize].parse::<u8>()?));
+    dag.source("slow", async |job| redag::time::sleep(HOUR * job.index() as u32).await);
     let dag = dag.spawn().unwrap();
-    rig.advance_in_steps(ms(10), 5);
+    rig.advance(ms(10));
     let failure = rig.block_on(dag.join()).unwrap_err();
     assert_eq!((&*failure.stage, failure.job), ("strict/parse", Some(1)));
     assert!(matches!(failure.cause, Cause::Error(error) if error.is::<std::num::ParseIntError>()));
-    assert_eq!(balanced(&dag).released, 2);
+    let stats = balanced(&dag);
+    assert_eq!((stats.completed, stats.failed, stats.released), (1, 1, 2));
 }
 
 /// tokio#4430
@@ -133,4 +155,23 @@ fn a_stages_values_and_state_may_panic_in_their_destructors() {
     let dag = dag.spawn().unwrap();
     rig.advance(ms(10));
     assert_eq!(rig.stop(&dag).failed, 2);
+}
+
+#[test]
+fn a_job_that_panics_as_it_is_cancelled_is_followed_by_its_stop_hook() {
+    let rig = Rig::new(1);
+    let mut dag = rig.dag("bomb").period(ms(10));
+    let stage = dag.source_with("stage", rig.log.clone(), async |_, _| {
+        hold(on_drop(|| panic!("planned"))).await
+    });
+    dag.on_stop(&stage, async |log| log.push("hook"));
+    let dag = dag.spawn().unwrap();
+    rig.settle();
+    dag.abort();
+    rig.block_on(dag.join()).unwrap();
+    assert_eq!(rig.log.take(), ["hook"]);
+    assert_eq!(
+        dag.stats().last_failure.unwrap().to_string(),
+        "job 0 of bomb/stage panicked: planned"
+    );
 }

@@ -150,3 +150,44 @@ fn nice_needs_no_privilege_and_is_refused_where_its_lanes_would_be_equal() {
     setpriority_process(None, 18).unwrap();
     assert_says(build().unwrap_err(), "at nice value 18", "less nice");
 }
+
+/// Spins without awaiting until `event` is logged, for ten seconds at most.
+fn spin_until(log: &Log, event: &str) {
+    log.push("spinning");
+    let start = Instant::now();
+    while !log.has(event) && start.elapsed() < ms(10_000) {
+        // Mostly outside the log's lock, which does not inherit priority.
+        (0..100_000).for_each(|_| std::hint::spin_loop());
+    }
+    log.push("spun");
+}
+
+#[test]
+fn an_emergency_task_interrupts_the_only_dag() {
+    for mode in modes().skip(1) {
+        let rig = one_worker(mode);
+        let dag = rig.spawn_periodic_with(HOUR, rig.log.clone(), async |log, _| {
+            redag::spawn_with_priority(Priority::HIGHEST, log.entry("brake"));
+            spin_until(log, "brake");
+        });
+        rig.log.wait_for("spun");
+        rig.stop(&dag);
+        assert_eq!(rig.log.take()[2], "spun");
+    }
+}
+
+#[test]
+fn a_stage_that_spins_under_realtime_keeps_no_stop_hook_from_running() {
+    let Some(mode) = realtime(42, 49) else { return };
+    for victim_period in [10, 20] {
+        let rig = one_worker(mode.clone());
+        let mut victim = rig.dag("victim").period(ms(victim_period));
+        let motor = victim.source_with("motor", rig.log.clone(), async |_, _| ());
+        victim.on_stop(&motor, async |log| log.push("hook"));
+        victim.spawn().unwrap();
+        rig.spawn_periodic_with(ms(10), rig.log.clone(), async |log, _| spin_until(log, "hook"));
+        rig.log.wait_for("spinning");
+        drop(rig.runtime);
+        assert_eq!(rig.log.take(), ["spinning", "hook", "spun"]);
+    }
+}

@@ -109,3 +109,11 @@ fn two_overloaded_equals_take_turns() {
 fn outside_a_task_a_checkpoint_does_nothing() {
     assert_eq!(checkpoint().now_or_never(), Some(()));
 }
+
+#[test]
+fn a_checkpoint_that_cannot_give_way_inside_another_executor_goes_on() {
+    let rig = Rig::new(1);
+    let blocking = async { futures::executor::block_on(checkpoint()) };
+    assert_eq!(order_at(&rig, 9, blocking.boxed()), ["past", "rival"]);
+    assert_eq!(order_at(&rig, 9, checkpoint().boxed()), ["rival", "past"]);
+}

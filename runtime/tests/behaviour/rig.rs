@@ -2,6 +2,7 @@
 
 use redag::time::ManualClock;
 use redag::{Builder, DagHandle, DagStats, Handle, Priority, Runtime};
+use std::cell::Cell;
 use std::fmt::Display;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -124,10 +125,16 @@ impl Log {
         self.0.lock().unwrap().iter().any(|logged| logged == event)
     }
 
+    pub fn containing(&self, part: &str) -> Vec<String> {
+        self.0.lock().unwrap().iter().filter(|event| event.contains(part)).cloned().collect()
+    }
+
     pub fn wait_for(&self, event: &str) {
         wait_until(|| self.has(event));
     }
 }
+
+thread_local!(pub static AT_EXIT: Cell<Option<OnDrop>> = const { Cell::new(None) });
 
 pub struct OnDrop(Option<Box<dyn FnOnce() + Send + Sync>>);
 

@@ -11,7 +11,7 @@ fn in_every_mode(name: &str, scenario: impl Fn(&Rig)) {
     for mode in modes() {
         let lanes = match mode {
             Preemption::Realtime(_) => 9,
-            Preemption::Nice => 4,
+            Preemption::Nice => 5,
             _ => 1,
         };
         // With several lanes this leaves the other tests every CPU but one.

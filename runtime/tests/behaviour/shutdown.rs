@@ -191,3 +191,14 @@ fn a_stage_can_drop_its_own_runtime_and_its_hook_still_runs() {
     handle.block_on(dag.spawn().unwrap().join()).unwrap();
     assert_eq!(rig.log.take(), ["hook"]);
 }
+
+#[test]
+fn a_timed_shutdown_does_not_wait_for_a_thread_local_destructor() {
+    let rig = Rig::new(1);
+    let log = rig.log.clone();
+    rig.block_on(rig.spawn(async { AT_EXIT.set(Some(on_drop(move || log.wait_for("returned")))) }))
+        .unwrap();
+    let error = rig.runtime.shutdown_timeout(ms(1000)).unwrap_err();
+    rig.log.push("returned");
+    assert_eq!(error.stuck, ["a worker thread, as it exited"]);
+}

@@ -106,3 +106,15 @@ fn steering_a_dag_that_has_ended_does_nothing() {
     rig.advance(HOUR);
     assert_eq!(balanced(&dag).released, 1);
 }
+
+#[test]
+fn a_stage_that_sleeps_wakes_at_its_new_priority() {
+    let rig = Rig::new(1);
+    let dag = rig.spawn_periodic(ms(1000), |_| redag::time::sleep(ms(5)));
+    rig.settle();
+    dag.set_period(ms(10));
+    rig.spawn_with_priority(rate(100), redag::time::timeout(ms(50), compute(rig.clock.clone())));
+    rig.settle();
+    let stats = balanced(&dag);
+    assert_eq!((stats.completed, stats.missed), (5, 0));
+}

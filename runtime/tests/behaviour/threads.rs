@@ -44,7 +44,6 @@ fn workers_are_named_and_set_up_before_build_returns_and_joined_by_the_drop() {
     names.sort();
     assert_eq!(names, ["named-0", "named-1"]);
 
-    thread_local!(static AT_EXIT: std::cell::Cell<Option<OnDrop>> = const { std::cell::Cell::new(None) });
     let guard = log.on_drop("thread ended");
     rig.block_on(rig.spawn(async { AT_EXIT.set(Some(guard)) })).unwrap();
     drop(rig);

@@ -138,3 +138,36 @@ fn a_timeout_ends_a_computation_at_a_checkpoint() {
     assert!(rig.block_on(rig.spawn(limited())).unwrap().is_err());
     assert_eq!(rig.clock.now() - rig.start, ms(10));
 }
+
+#[test]
+fn a_timeout_ends_a_loop_of_sleeps_that_are_all_overdue() {
+    let rig = Rig::new(1);
+    let (clock, start) = (rig.clock.clone(), rig.start);
+    let ramp = rig.spawn(timeout(ms(20), async move {
+        for step in 0.. {
+            clock.advance(ms(2));
+            redag::time::sleep_until(start + ms(step)).await;
+        }
+    }));
+    assert!(rig.block_on(ramp).unwrap().is_err());
+    assert_eq!(rig.clock.now() - rig.start, ms(20));
+}
+
+#[test]
+fn a_timeout_that_is_polled_late_keeps_an_output_that_is_ready() {
+    let rig = Rig::new(1);
+    let finished = rig.spawn(async { 7 });
+    let task = rig.spawn_with_priority(
+        rate(50),
+        timeout(
+            ms(10),
+            timeout(HOUR, async {
+                sleep(ms(5)).await;
+                redag::spawn_with_priority(rate(1), async {});
+                finished.await.unwrap()
+            }),
+        ),
+    );
+    rig.advance(ms(11));
+    assert_eq!(rig.block_on(task).unwrap(), Ok(Ok(7)));
+}
