@@ -61,22 +61,26 @@ pub fn compare(
 
     // Redrawn only between runs, since a ticking thread would disturb them.
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} runs of {prefix}: {msg}")?;
-    let progress = ProgressBar::new(u64::from(rounds) * contenders.len() as u64).with_style(style);
+    let runs_in_round = contenders.len();
+    let progress = ProgressBar::new(u64::from(rounds) * runs_in_round as u64).with_style(style);
     progress.set_prefix(format!("{window:?}"));
 
     let (workload, speed) = (Arc::new(workload), Speed::calibrate());
     let mut refused: Vec<Refusal> = Vec::new();
     let is_refused = |refused: &[Refusal], executor| refused.iter().any(|r| r.executor == executor);
-    for _ in 0..rounds {
-        for Contender { executor, yields, rounds } in &mut contenders {
+    for round in 0..rounds as usize {
+        // Each round starts further down the list, so that no executor is always first or last.
+        let (later, first) = contenders.split_at_mut(round * runs_in_round / rounds as usize);
+        for Contender { executor, yields, rounds } in first.iter_mut().chain(later) {
             progress.set_message(executor.to_string());
             if !is_refused(&refused, *executor) {
                 match run_confined(*executor, *yields, Trial::new(workload.clone(), speed, window))
                 {
                     Ok(results) => rounds.push(results),
-                    Err(error) => {
-                        refused.push(Refusal { executor: *executor, reason: format!("{error:#}") })
+                    Err(error) if is_refusal(&error) => {
+                        refused.push(Refusal { executor: *executor, reason: format!("{error:#}") });
                     }
+                    Err(error) => return Err(error.context(format!("{executor} failed"))),
                 }
             }
             progress.inc(1);
@@ -94,6 +98,17 @@ pub fn compare(
     })
 }
 
+/// Whether the machine does not allow an executor. Any other failure spoils the comparison.
+fn is_refusal(error: &anyhow::Error) -> bool {
+    use redag::BuildError::{AlreadyTooNice, NiceRefused, RealtimeRefused};
+    let is_denied = |error: &std::io::Error| error.kind() == std::io::ErrorKind::PermissionDenied;
+    error.downcast_ref().is_some_and(is_denied)
+        || matches!(
+            error.downcast_ref(),
+            Some(RealtimeRefused { .. } | NiceRefused(_) | AlreadyTooNice(_))
+        )
+}
+
 /// Runs from a new thread, whose CPUs the executor's threads inherit.
 fn run_confined(executor: Executor, yields: bool, trial: Arc<Trial>) -> Result<Vec<DagResult>> {
     let run = move || {
@@ -101,7 +116,7 @@ fn run_confined(executor: Executor, yields: bool, trial: Arc<Trial>) -> Result<V
         executor.run(&trial, yields)?;
         Ok(trial.results())
     };
-    std::thread::Builder::new().spawn(run)?.join().map_err(|_| anyhow!("{executor} panicked"))?
+    std::thread::Builder::new().spawn(run)?.join().map_err(|_| anyhow!("it panicked"))?
 }
 
 fn better_of(ways: &[Contender], fastest: usize) -> ExecutorResult {

@@ -32,7 +32,12 @@ pub fn run(trial: &Arc<Trial>, runtime: redag::Builder) -> Result<()> {
     });
     runtime.spawn_together(dags)?;
     trial.wait();
-    Ok(())
+    runtime
+        .report()
+        .dags
+        .into_iter()
+        .find_map(|dag| dag.last_failure)
+        .map_or(Ok(()), |failure| Err(failure.into()))
 }
 
 struct Adder<'a> {

@@ -11,7 +11,7 @@ use std::time::Instant;
 pub fn run(trial: &Arc<Trial>, yields: bool) -> Result<()> {
     let executor = smol::Executor::new();
     let stages = peer::stages::<Smol>(trial, yields).into_iter();
-    let _tasks: Vec<_> = stages.map(|stage| executor.spawn(stage.run())).collect();
+    let tasks: Vec<_> = stages.map(|stage| executor.spawn(stage.run())).collect();
     let (keep_running, stop) = channel::bounded::<()>(1);
     thread::scope(|scope| {
         let _until_this_returns = keep_running;
@@ -20,6 +20,11 @@ pub fn run(trial: &Arc<Trial>, yields: bool) -> Result<()> {
                 .spawn_scoped(scope, || smol::block_on(executor.run(stop.recv())))?;
         }
         trial.wait();
+        // This passes on a stage's panic.
+        tasks
+            .into_iter()
+            .filter(|task| task.is_finished())
+            .for_each(|task| _ = smol::block_on(task));
         Ok(())
     })
 }
