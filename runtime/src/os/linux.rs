@@ -38,6 +38,13 @@ pub(crate) fn set_policy(policy: Policy) -> io::Result<()> {
     }
 }
 
+#[allow(unsafe_code)]
+pub(super) fn is_realtime() -> bool {
+    // SAFETY: the call takes no pointer. Thread 0 is the caller.
+    let policy = unsafe { libc::syscall(libc::SYS_sched_getscheduler, 0) } as i32;
+    !matches!(policy, libc::SCHED_OTHER | libc::SCHED_BATCH | libc::SCHED_IDLE)
+}
+
 /// Makes another thread a normal one. That is never refused, except for a thread that has ended.
 #[allow(unsafe_code)]
 pub(crate) fn leave_realtime(thread: &JoinHandle<()>) {

@@ -4,12 +4,18 @@ use rustix::io::Errno;
 use rustix::thread::futex::{self, Flags};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, fence};
+use std::time::{Duration, Instant};
 
 pub(crate) type Mutex<T> = lock_api::Mutex<PiFutex, T>;
 
-/// Outlasts a critical section on another CPU, and costs a few microseconds when the holder is
-/// not running.
-const SPINS: u32 = 200;
+/// The pauses before each look at a contended lock. Looking rarely leaves the holder its cache
+/// line. Together they outlast a critical section on another CPU, and cost a few microseconds
+/// when the holder is not running.
+const PAUSES: [u32; 8] = [4, 8, 16, 32, 32, 32, 32, 32];
+
+/// How long a thread with no priority to lend goes on trying. The kernel hands the lock straight
+/// to a sleeper, so giving up sooner than one can wake would put each thread to sleep in turn.
+const PATIENCE: Duration = Duration::from_micros(100);
 
 const FREE: u32 = 0;
 
@@ -25,11 +31,21 @@ fn thread_id() -> u32 {
 impl PiFutex {
     #[cold]
     fn lock_contended(&self) {
-        for _ in 0..SPINS {
-            if self.0.load(Relaxed) == FREE && lock_api::RawMutex::try_lock(self) {
+        let got_it = || self.0.load(Relaxed) == FREE && lock_api::RawMutex::try_lock(self);
+        for pauses in PAUSES {
+            (0..pauses).for_each(|_| std::hint::spin_loop());
+            if got_it() {
                 return;
             }
-            std::hint::spin_loop();
+        }
+        if !super::linux::is_realtime() {
+            let start = Instant::now();
+            while start.elapsed() < PATIENCE {
+                std::thread::yield_now();
+                if got_it() {
+                    return;
+                }
+            }
         }
         loop {
             match futex::lock_pi(&self.0, Flags::PRIVATE, None) {
