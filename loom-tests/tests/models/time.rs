@@ -46,21 +46,20 @@ fn a_worker_that_leaves_to_run_a_job_leaves_the_next_deadline_watched() {
     // At one level the two timers have one watcher between them, and at two levels one each.
     for second_priority in [rate(10), rate(20)] {
         Model::workers(2).check(move |rig| {
-            let (start, gate) = (rig.clock.now(), Gate::default());
-            let opener = gate.opener();
-            let first = rig.prepare(|| {
-                rig.spawn_with_priority(second_priority, async move {
-                    sleep_until(start + ms(2)).await;
-                    opener.await;
-                });
-                rig.spawn_with_priority(rate(10), async move {
-                    sleep_until(start + ms(1)).await;
-                    gate.wait();
-                })
+            let (gate, done) = (Gate::default(), Gate::default());
+            let (opened, finished) = (gate.clone(), done.clone());
+            let mut first = rig.dag("first").period(ms(10)).offset(ms(1));
+            first.source("blocks", async move |_| {
+                opened.wait();
+                finished.open();
             });
+            let mut second =
+                rig.dag("second").period(ms(10)).offset(ms(2)).priority(second_priority);
+            second.source("opens", async move |_| gate.open());
+            rig.prepare(|| rig.spawn_together([first, second]).unwrap());
             rig.clock.advance(ms(1));
             rig.clock.advance(ms(1));
-            rig.block_on(first).unwrap();
+            done.wait();
         });
     }
 }
