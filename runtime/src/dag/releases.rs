@@ -120,8 +120,8 @@ impl Releases {
 
     /// Uses up the numbers of the releases that a pause has covered, without counting them.
     fn pass_paused(&mut self, now: Time) {
-        if self.paused && self.next_at < now {
-            self.pass(now);
+        if self.paused {
+            self.pass(now.just_before());
         }
     }
 }

@@ -76,11 +76,12 @@ pub(super) fn shut_down(
         // If this fails, the lane is found stalled and it is tried again.
         let _ = waiter.pool.add_worker(worker.lane.get());
     }
-    scheduler.clock.run_freely();
 
     let (dags, stop_timeout) = handle.dags.close();
+    dags.iter().for_each(if limit.is_some() { DagHandle::stop } else { DagHandle::abort });
+    // Only now, or it could release another job.
+    scheduler.clock.run_freely();
     if let Some(limit) = limit {
-        dags.iter().for_each(DagHandle::stop);
         waiter.wait(stop_timeout.min(limit / 2), |left| left.stages == 0);
     }
     let limit = limit.unwrap_or(Duration::MAX);

@@ -69,7 +69,6 @@ impl Synced {
     }
 
     fn remaining(&self, caller: Option<&TaskInfo>) -> Remaining {
-        let caller = caller.filter(|caller| self.live.contains(caller));
         Remaining {
             stages: self.live.stages() - usize::from(caller.is_some_and(TaskInfo::is_stage)),
             tasks: self.live.len() - usize::from(caller.is_some()),

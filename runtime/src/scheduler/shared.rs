@@ -95,22 +95,20 @@ impl Scheduler {
         self.update(|synced| synced.push(runnable));
     }
 
-    /// Gives all of `tasks`, which share one priority, another. It holds at once, also for those
+    /// Gives all of `tasks`, which are live and share one priority, another. It holds at once, also for those
     /// that are queued or running.
     pub(crate) fn set_priority<'a>(
         &self,
-        tasks: impl Iterator<Item = &'a TaskInfo>,
+        tasks: impl Iterator<Item = &'a TaskInfo> + Clone,
         (old, new): (Priority, Priority),
     ) {
         self.update(|synced| {
-            let mut moved = 0;
-            for task in tasks.filter(|task| synced.live.contains(task)) {
-                task.set_priority(new);
-                synced.queues.remove_task(old);
-                moved += 1;
-            }
+            tasks.clone().for_each(|_| synced.queues.remove_task(old));
             // Only now, so that the new level can take the lane that the old one has left.
-            (0..moved).for_each(|_| synced.queues.add_task(new));
+            for task in tasks {
+                task.set_priority(new);
+                synced.queues.add_task(new);
+            }
             synced.queues.requeue(old, |runnable| runnable.metadata().priority());
         });
     }

@@ -6,8 +6,8 @@ use crate::threads::{allowed_cpus, give_up, this_thread};
 use redag::{BuildError, DagHandle, Preemption, Priority, Runtime};
 use rustix::process::{Resource, getrlimit, setpriority_process};
 use rustix::thread::CapabilitySet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 /// `None`, with a message, where `SCHED_FIFO` is refused.
@@ -24,6 +24,12 @@ pub fn realtime(lowest: u8, highest: u8) -> Option<Preemption> {
 
 pub fn modes() -> impl Iterator<Item = Preemption> {
     [Preemption::AwaitPoints, Preemption::Nice].into_iter().chain(realtime(42, 49))
+}
+
+/// For tests that fill the first CPU under `SCHED_FIFO`, which would starve each other.
+pub fn first_cpu() -> impl Sized {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock()
 }
 
 fn one_worker(mode: Preemption) -> Rig {
@@ -47,6 +53,7 @@ fn idle_dags<const N: usize>(rig: &Rig, periods: [u64; N]) -> [DagHandle; N] {
 
 #[test]
 fn a_fast_task_interrupts_a_stage_that_never_awaits_on_the_same_cpu() {
+    let _turn = first_cpu();
     for mode in modes().skip(1) {
         let _watchdog = Watchdog::start();
         let runtime = Runtime::builder().workers(1).preemption(mode).build().unwrap();
@@ -164,6 +171,7 @@ fn spin_until(log: &Log, event: &str) {
 
 #[test]
 fn an_emergency_task_interrupts_the_only_dag() {
+    let _turn = first_cpu();
     for mode in modes().skip(1) {
         let rig = one_worker(mode);
         let dag = rig.spawn_periodic_with(HOUR, rig.log.clone(), async |log, _| {
@@ -178,6 +186,7 @@ fn an_emergency_task_interrupts_the_only_dag() {
 
 #[test]
 fn a_stage_that_spins_under_realtime_keeps_no_stop_hook_from_running() {
+    let _turn = first_cpu();
     let Some(mode) = realtime(42, 49) else { return };
     for victim_period in [10, 20] {
         let rig = one_worker(mode.clone());
@@ -190,4 +199,30 @@ fn a_stage_that_spins_under_realtime_keeps_no_stop_hook_from_running() {
         drop(rig.runtime);
         assert_eq!(rig.log.take(), ["spinning", "hook", "spun"]);
     }
+}
+
+#[test]
+fn a_running_task_moves_up_when_the_level_above_it_ends() {
+    let rig = one_worker(Preemption::Nice);
+    let [faster] = idle_dags(&rig, [1]);
+    let moved = rig.spawn_with_priority(rate(50), async move {
+        let before = os_priority();
+        faster.stop();
+        while os_priority() == before {
+            redag::checkpoint().await;
+        }
+        os_priority()
+    });
+    assert_eq!(rig.block_on(moved).unwrap(), os_priority());
+}
+
+#[test]
+fn a_new_period_moves_a_dag_to_another_lane() {
+    let rig = one_worker(Preemption::Nice);
+    let [first, _second] = idle_dags(&rig, [10, 20]);
+    let [top, next] = [10, 20].map(|period| lane_of(&rig, rate(period)));
+    first.set_period(ms(30));
+    assert_eq!(lane_of(&rig, rate(20)), top);
+    first.set_period(ms(5));
+    assert_eq!(lane_of(&rig, rate(20)), next);
 }

@@ -163,3 +163,24 @@ fn a_worker_that_leaves_to_run_a_job_leaves_the_next_release_watched() {
         assert_eq!(rig.stop(&first.unwrap()).completed, 1);
     }
 }
+
+#[test]
+fn a_chain_stays_on_one_worker() {
+    let rig = Rig::new(2);
+    let mut dag = rig.dag("chain").period(ms(10));
+    let worker = || std::thread::current().id();
+    let mut port = dag.source("0", async move |_| vec![worker()]);
+    for stage in 1..20 {
+        port = dag
+            .stage(&stage.to_string(), &port, async move |seen| [&seen[..], &[worker()]].concat());
+    }
+    let log = rig.log.clone();
+    dag.stage("sink", &port, async move |seen| log.push(seen.iter().all(|&id| id == seen[0])));
+    let dag = dag.spawn().unwrap();
+    for jobs in 1..=200 {
+        wait_until(|| dag.stats().completed == jobs);
+        rig.clock.advance(ms(10));
+    }
+    // The first job can meet a stage that the other worker is still starting.
+    assert_eq!(rig.log.take()[100..200], ["true"; 100]);
+}

@@ -8,6 +8,7 @@ use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
+use std::task::{Wake, Waker};
 use std::time::{Duration, Instant};
 
 /// Reached only when a test hangs.
@@ -146,6 +147,15 @@ impl Drop for OnDrop {
     fn drop(&mut self) {
         self.0.take().unwrap()();
     }
+}
+
+/// A waker that does nothing but keep `value` alive.
+pub fn waker_owning<T: Send + Sync + 'static>(value: T) -> Waker {
+    struct Owner<T>(T);
+    impl<T> Wake for Owner<T> {
+        fn wake(self: Arc<Self>) {}
+    }
+    Arc::new(Owner(value)).into()
 }
 
 /// Waits for ever, and keeps `value` until it is dropped.

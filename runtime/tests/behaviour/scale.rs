@@ -1,6 +1,6 @@
 //! Large systems work in every mode, on the threads that `build` started.
 
-use crate::lanes::modes;
+use crate::lanes::{first_cpu, modes};
 use crate::rig::*;
 use crate::threads::threads_named;
 use redag::{Preemption, Priority, Runtime};
@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 fn in_every_mode(name: &str, scenario: impl Fn(&Rig)) {
     for mode in modes() {
+        let _turn = first_cpu();
         let lanes = match mode {
             Preemption::Realtime(_) => 9,
             Preemption::Nice => 5,

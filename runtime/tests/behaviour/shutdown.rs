@@ -178,7 +178,7 @@ fn a_task_can_drop_its_own_runtime() {
 #[test]
 fn a_stage_can_drop_its_own_runtime_and_its_hook_still_runs() {
     let rig = Rig::new(1);
-    let mut dag = rig.dag("last").period(ms(10));
+    let mut dag = rig.dag("last").period(ms(10)).stop_timeout(HOUR);
     let (handle, log) = (rig.runtime.handle().clone(), rig.log.clone());
     let stage =
         dag.source_with("stage", Some(rig.runtime), async |runtime: &mut Option<Runtime>, _| {
@@ -201,4 +201,17 @@ fn a_timed_shutdown_does_not_wait_for_a_thread_local_destructor() {
     let error = rig.runtime.shutdown_timeout(ms(1000)).unwrap_err();
     rig.log.push("returned");
     assert_eq!(error.stuck, ["a worker thread, as it exited"]);
+}
+
+#[test]
+fn shutdown_adds_no_worker_for_a_job_that_only_sleeps() {
+    let started = Log::default();
+    let log = started.clone();
+    let rig = Rig::from(Runtime::builder().workers(1).on_thread_start(move || log.push("worker")));
+    let dag = rig.dag("slow").period(HOUR).stop_timeout(HOUR);
+    dag.spawn_periodic(|_| redag::time::sleep(ms(300))).unwrap();
+    rig.settle();
+    rig.runtime.shutdown_timeout(PATIENCE).unwrap();
+    // One more is allowed for a moment when the OS does not run the first.
+    assert!(started.take().len() <= 2);
 }

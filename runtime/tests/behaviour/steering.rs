@@ -118,3 +118,18 @@ fn a_stage_that_sleeps_wakes_at_its_new_priority() {
     let stats = balanced(&dag);
     assert_eq!((stats.completed, stats.missed), (5, 0));
 }
+
+#[test]
+fn a_release_at_the_very_moment_of_resuming_runs() {
+    let rig = Rig::new(1);
+    let dag = counter(&rig, 10);
+    dag.pause();
+    rig.advance(ms(10));
+    dag.resume();
+    rig.settle();
+    dag.pause();
+    rig.advance(ms(30));
+    dag.resume();
+    rig.settle();
+    assert_eq!(rig.log.take(), ["1:0@0", "2:1@10", "3:4@40"]);
+}

@@ -169,3 +169,19 @@ fn every_waiter_sees_the_end() {
     dag.stop();
     assert!(waiters.into_iter().all(|waiter| rig.block_on(waiter).unwrap().is_ok()));
 }
+
+#[test]
+fn a_dag_has_ended_only_when_its_last_hook_has() {
+    let rig = Rig::new(1);
+    let mut dag = every_10ms(&rig);
+    for nap in [0, 5] {
+        let stage = dag.source_with(&nap.to_string(), (), async |_, _| ());
+        dag.on_stop(&stage, move |()| sleep(ms(nap)));
+    }
+    let dag = dag.spawn().unwrap();
+    dag.stop();
+    rig.advance(ms(4));
+    assert!(!dag.is_finished());
+    rig.advance(ms(1));
+    assert!(dag.is_finished());
+}

@@ -2,7 +2,7 @@
 
 use crate::bad_input::assert_says;
 use crate::faults::LOGGED;
-use crate::lanes::modes;
+use crate::lanes::{first_cpu, modes};
 use crate::rig::*;
 use procfs::process::{Process, Status, Task};
 use redag::{BuildError, Runtime};
@@ -133,5 +133,23 @@ fn an_idle_runtime_makes_no_wake_ups() {
             std::thread::sleep(ms(1100));
             before.len() >= 2 && before.iter().all(|&(asleep, _)| asleep) && before == activity()
         });
+    }
+}
+
+#[test]
+fn a_timed_shutdown_leaves_only_the_stuck_thread_and_that_ends_with_its_poll() {
+    let _turn = first_cpu();
+    for mode in modes() {
+        let rig = Rig::from(Runtime::builder().workers(2).preemption(mode).thread_name("left"));
+        let dag = rig.spawn_periodic_with(HOUR, rig.log.clone(), async |log, _| {
+            log.push("stuck");
+            log.wait_for("go on");
+        });
+        rig.log.wait_for("stuck");
+        assert_eq!(rig.runtime.shutdown_timeout(ms(500)).unwrap_err().stuck.len(), 1);
+        wait_until(|| threads_named("left-").len() == 1);
+        rig.log.push("go on");
+        wait_until(|| threads_named("left-").is_empty());
+        assert!(dag.is_finished());
     }
 }

@@ -1,10 +1,12 @@
 //! Sleeps and timeouts.
 
 use crate::rig::*;
+use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::stream::{FuturesUnordered, StreamExt};
 use redag::time::{now, sleep, timeout};
 use std::future::pending;
+use std::task::Context;
 use std::time::{Duration, Instant};
 
 #[test]
@@ -170,4 +172,29 @@ fn a_timeout_that_is_polled_late_keeps_an_output_that_is_ready() {
     );
     rig.advance(ms(11));
     assert_eq!(rig.block_on(task).unwrap(), Ok(Ok(7)));
+}
+
+#[test]
+fn a_dropped_sleep_leaves_no_timer_behind() {
+    let rig = Rig::new(1);
+    let abandon_sleep = |log: Log| async move {
+        let mut nap = sleep(HOUR);
+        assert!(
+            nap.poll_unpin(&mut Context::from_waker(&waker_owning(log.on_drop("freed"))))
+                .is_pending()
+        );
+        log.push("set");
+        drop(nap);
+        log.take()
+    };
+    assert_eq!(rig.block_on(abandon_sleep(Log::default())), ["set", "freed"]);
+    assert_eq!(rig.block_on(rig.spawn(abandon_sleep(Log::default()))).unwrap(), ["set", "freed"]);
+}
+
+#[test]
+fn a_runtimes_clock_holds_inside_block_on_and_not_after_it() {
+    let rig = Rig::new(1);
+    rig.advance(100 * HOUR);
+    assert_eq!(rig.block_on(async { now() }), rig.start + 100 * HOUR);
+    assert!(now() <= Instant::now());
 }
