@@ -13,13 +13,16 @@ pub(crate) fn nice() -> io::Result<i32> {
     Ok(rustix::process::getpriority_process(None)?)
 }
 
-#[allow(unsafe_code)]
 pub(crate) fn set_policy(policy: Policy) -> io::Result<()> {
+    set_attributes(&attributes_of(policy))
+}
+
+fn attributes_of(policy: Policy) -> libc::sched_attr {
     let (policy, nice, priority, slice) = match policy {
         Policy::Fair { nice, slice } => (libc::SCHED_OTHER, nice, 0, slice.unwrap_or_default()),
         Policy::Fifo(priority) => (libc::SCHED_FIFO, 0, priority, Default::default()),
     };
-    let attributes = libc::sched_attr {
+    libc::sched_attr {
         size: size_of::<libc::sched_attr>() as u32,
         sched_policy: policy as u32,
         sched_flags: 0,
@@ -29,20 +32,47 @@ pub(crate) fn set_policy(policy: Policy) -> io::Result<()> {
         sched_runtime: slice.as_nanos() as u64,
         sched_deadline: 0,
         sched_period: 0,
-    };
+    }
+}
+
+#[allow(unsafe_code)]
+fn set_attributes(attributes: &libc::sched_attr) -> io::Result<()> {
     // SAFETY: `attributes` outlives the call and states its own true size. Thread 0 is the
     // caller, and no flags are defined.
-    match unsafe { libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0) } {
+    match unsafe { libc::syscall(libc::SYS_sched_setattr, 0, std::ptr::from_ref(attributes), 0) } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }
 }
 
 #[allow(unsafe_code)]
+fn own_attributes() -> Option<libc::sched_attr> {
+    let mut attributes = attributes_of(Policy::Fifo(0));
+    let size = attributes.size;
+    // SAFETY: the kernel writes at most `size` bytes, which is what `attributes` has.
+    let status = unsafe { libc::syscall(libc::SYS_sched_getattr, 0, &raw mut attributes, size, 0) };
+    (status == 0).then_some(attributes)
+}
+
+/// Whether the calling thread may have a priority that it can lend.
 pub(super) fn is_realtime() -> bool {
-    // SAFETY: the call takes no pointer. Thread 0 is the caller.
-    let policy = unsafe { libc::syscall(libc::SYS_sched_getscheduler, 0) } as i32;
-    !matches!(policy, libc::SCHED_OTHER | libc::SCHED_BATCH | libc::SCHED_IDLE)
+    let fair = [libc::SCHED_OTHER, libc::SCHED_BATCH, libc::SCHED_IDLE];
+    own_attributes().is_none_or(|own| !fair.contains(&(own.sched_policy as i32)))
+}
+
+/// Puts the calling thread above `SCHED_FIFO` at `priority`, or level with it if no more is
+/// allowed, until the result is dropped.
+pub(crate) fn outrank(priority: u8) -> impl Sized {
+    struct Restore(libc::sched_attr);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            let _going_back_down_is_allowed = set_attributes(&self.0);
+        }
+    }
+    let own = own_attributes().filter(|own| own.sched_priority <= priority.into())?;
+    let raised =
+        [priority + 1, priority].into_iter().any(|to| set_policy(Policy::Fifo(to)).is_ok());
+    raised.then(|| Restore(own))
 }
 
 /// Makes another thread a normal one. That is never refused, except for a thread that has ended.

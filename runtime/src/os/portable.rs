@@ -15,6 +15,9 @@ pub(crate) fn set_policy(_: Policy) -> io::Result<()> {
     needs_linux()
 }
 
+/// No thread here is a real-time one, so there is none to outrank.
+pub(crate) fn outrank(_: u8) -> impl Sized {}
+
 /// No thread here is a real-time one.
 pub(crate) fn leave_realtime<Thread>(_: &Thread) {}
 

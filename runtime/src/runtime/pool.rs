@@ -105,6 +105,14 @@ impl Pool {
         Ok(())
     }
 
+    /// Puts the caller above every `SCHED_FIFO` lane until the result is dropped.
+    pub(super) fn outrank(&self) -> impl Sized + use<> {
+        match self.lanes.last()?.policy? {
+            Policy::Fifo(top) => Some(os::outrank(top)),
+            Policy::Fair { .. } => None,
+        }
+    }
+
     /// Takes `SCHED_FIFO` away from those of the lane's workers that are stuck.
     pub(super) fn demote(&self, lane: LaneId, is_stuck: impl Fn(WorkerId) -> bool) {
         if let Lane { policy: Some(Policy::Fifo(_)), threads } = &self.lanes[lane] {

@@ -58,6 +58,8 @@ pub(super) fn shut_down(
     pool: Pool,
     limit: Option<Duration>,
 ) -> Result<(), ShutdownError> {
+    // A stuck worker may have preempted this thread, or a worker that holds a lock that it needs.
+    let _until_this_returns = pool.outrank();
     let scheduler = handle.scheduler();
     let own_worker = context::worker_of(scheduler);
     let own_seat = own_worker.as_ref().map(|worker| worker.id);
@@ -66,7 +68,8 @@ pub(super) fn shut_down(
         caller: own_worker.as_ref().and_then(|worker| worker.task.borrow().clone()),
         parker: Parker::for_this_thread(),
         began: real_time(),
-        patience: limit.map_or(PATIENCE, |limit| PATIENCE.min(limit / 16)),
+        patience: limit.map_or(PATIENCE, |limit| (limit / 16).clamp(PATIENCE / 50, PATIENCE)),
+        next_look: Duration::ZERO,
         picks_seen: vec![None; pool.lanes()],
         own_seat,
         has_aborted: false,
@@ -117,6 +120,7 @@ struct Waiter<'a> {
     parker: Parker,
     began: Instant,
     patience: Duration,
+    next_look: Duration,
     /// Each lane's count of picks at the last look.
     picks_seen: Vec<Option<u64>>,
     own_seat: Option<WorkerId>,
@@ -130,17 +134,17 @@ impl Waiter<'_> {
 
     /// Waits until `is_done`, or until shutdown has taken `limit`.
     fn wait(&mut self, limit: Duration, is_done: impl Fn(Remaining) -> bool) {
-        let mut next_look = self.elapsed() + self.patience;
         while !is_done(self.scheduler.watch_remaining(self.caller.as_deref(), &self.parker)) {
             let now = self.elapsed();
+            // Before the limit, since a stuck worker can make this thread very late.
+            if now >= self.next_look {
+                self.relieve_stalled_lanes();
+                self.next_look = now + self.patience;
+            }
             if now >= limit {
                 return;
             }
-            if now >= next_look {
-                self.relieve_stalled_lanes();
-                next_look = now + self.patience;
-            }
-            self.parker.park(Some(next_look.min(limit) - now));
+            self.parker.park(Some(self.next_look.min(limit) - now));
         }
     }
 

@@ -196,7 +196,9 @@ fn a_stage_that_spins_under_realtime_keeps_no_stop_hook_from_running() {
         victim.spawn().unwrap();
         rig.spawn_periodic_with(ms(10), rig.log.clone(), async |log, _| spin_until(log, "hook"));
         rig.log.wait_for("spinning");
+        let own = os_priority();
         drop(rig.runtime);
+        assert_eq!(os_priority(), own);
         assert_eq!(rig.log.take(), ["spinning", "hook", "spun"]);
     }
 }
