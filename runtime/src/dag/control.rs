@@ -33,7 +33,8 @@ pub(super) struct Control {
     /// Set once, before any stage runs.
     tasks: std::sync::OnceLock<Vec<(Waker, Arc<TaskInfo>)>>,
     state: Mutex<State>,
-    /// Every response that a reader has taken from the ledger. Only readers lock it.
+    /// Every response that a reader has taken from the ledger. A worker locks it only to read
+    /// the final statistics.
     responses: Mutex<Responses>,
 }
 
@@ -242,8 +243,7 @@ impl Control {
             state.releases.set_period(period, now);
             let new = self.priority(state);
             if new != old {
-                self.scheduler
-                    .set_priority(self.tasks().iter().map(|(_, task)| &**task), (old, new));
+                self.move_stages(old, new);
                 moved_in_job = state.running.is_some();
             }
         });
@@ -251,6 +251,13 @@ impl Control {
         if moved_in_job {
             self.wake(0..self.tasks().len());
         }
+    }
+
+    /// Lets the stop hooks of a DAG that has been cancelled go before everything else.
+    pub(super) fn hurry(&self) {
+        let old = self.priority(&self.state.lock());
+        self.move_stages(old, Priority::HIGHEST);
+        self.wake(0..self.tasks().len());
     }
 
     pub(super) fn stats(&self) -> DagStats {
@@ -332,6 +339,10 @@ impl Control {
             skipped,
         };
         RunningJob { job, release, failed: false }
+    }
+
+    fn move_stages(&self, old: Priority, new: Priority) {
+        self.scheduler.set_priority(self.tasks().iter().map(|(_, task)| &**task), (old, new));
     }
 
     fn priority(&self, state: &State) -> Priority {

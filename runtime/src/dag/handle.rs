@@ -80,6 +80,10 @@ impl DagHandle {
     pub fn stats(&self) -> DagStats {
         self.0.stats()
     }
+
+    pub(crate) fn hurry(&self) {
+        self.0.hurry();
+    }
 }
 
 impl fmt::Debug for DagHandle {

@@ -49,7 +49,7 @@ impl Drop for OwnTimers {
 pub(super) fn drive<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Output {
     let timers = OwnTimers(Arc::default());
     let role = Role::Caller { scheduler: scheduler.clone(), timers: timers.0.clone() };
-    let _entered = context::enter(role);
+    let _entered = (context::enter(role), give_way::without_time_limit());
     let signal = Arc::new(Signal { woken: Mutex::new(false), parker: Parker::for_this_thread() });
     let waker = Waker::from(signal.clone());
     let mut future = pin!(future);

@@ -1,7 +1,8 @@
 //! Shutting a runtime down.
 //!
 //! 1. Refuse new DAGs. With a time limit, stop the running ones and wait for their jobs.
-//! 2. Abort them, and wait for their stop hooks, which may still need the other tasks.
+//! 2. Abort them, and wait for their stop hooks, which may still need the other tasks. Hooks that
+//!    are slow to end get the highest priority, in case those tasks starve them.
 //! 3. Refuse new tasks, abort the other tasks, and wait for their futures to be dropped.
 //! 4. Dismiss the workers and join them.
 //!
@@ -63,12 +64,13 @@ pub(super) fn shut_down(
     let scheduler = handle.scheduler();
     let own_worker = context::worker_of(scheduler);
     let own_seat = own_worker.as_ref().map(|worker| worker.id);
+    let patience = limit.map_or(PATIENCE, |limit| (limit / 16).clamp(PATIENCE / 50, PATIENCE));
     let mut waiter = Waiter {
         scheduler,
         caller: own_worker.as_ref().and_then(|worker| worker.task.borrow().clone()),
         parker: Parker::for_this_thread(),
         began: real_time(),
-        patience: limit.map_or(PATIENCE, |limit| (limit / 16).clamp(PATIENCE / 50, PATIENCE)),
+        patience,
         next_look: Duration::ZERO,
         picks_seen: vec![None; pool.lanes()],
         own_seat,
@@ -90,8 +92,13 @@ pub(super) fn shut_down(
     let limit = limit.unwrap_or(Duration::MAX);
     dags.iter().for_each(DagHandle::abort);
     waiter.has_aborted = true;
-    let hooks_due = waiter.elapsed().saturating_add(stop_timeout);
-    waiter.wait(hooks_due.min(limit - limit / 4), |left| left.stages == 0);
+    let wait_for_hooks = |waiter: &mut Waiter<'_>, span: Duration| {
+        let until = waiter.elapsed().saturating_add(span).min(limit - limit / 4);
+        waiter.wait(until, |left| left.stages == 0);
+    };
+    wait_for_hooks(&mut waiter, patience);
+    dags.iter().filter(|dag| !dag.is_finished()).for_each(DagHandle::hurry);
+    wait_for_hooks(&mut waiter, stop_timeout);
     scheduler.cancel_tasks();
     waiter.wait(limit, |left| left.tasks == 0);
 

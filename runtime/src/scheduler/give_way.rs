@@ -54,19 +54,37 @@ pub(crate) fn to_timeout() -> bool {
 
 /// Runs `inner` under a time limit, and also says whether it gave way [`to_scheduler`].
 pub(crate) fn with_time_limit<R>(limit: Time, inner: impl FnOnce() -> R) -> (R, bool) {
-    struct Outer(Time, bool);
-    impl Drop for Outer {
-        fn drop(&mut self) {
-            POLL.with(|poll| {
-                poll.time_limit.set(self.0);
-                poll.preempted.update(|preempted| preempted || self.1);
-            });
-        }
-    }
-    let _outer = POLL.with(|ThisPoll { time_limit, preempted, .. }| {
-        Outer(time_limit.replace(time_limit.get().min(limit)), preempted.take())
-    });
+    let _outer = Outer::replace(|outer| outer.min(limit));
     (inner(), POLL.with(|poll| poll.preempted.get()))
+}
+
+/// Lifts the time limit while the result is held, for polls that return to nobody's timeout.
+pub(crate) fn without_time_limit() -> impl Sized {
+    Outer::replace(|_| Time::NEVER)
+}
+
+/// Puts back the state of the timeout around this one.
+struct Outer {
+    time_limit: Time,
+    preempted: bool,
+}
+
+impl Outer {
+    fn replace(new_limit: impl FnOnce(Time) -> Time) -> Self {
+        POLL.with(|ThisPoll { time_limit, preempted, .. }| Self {
+            time_limit: time_limit.replace(new_limit(time_limit.get())),
+            preempted: preempted.take(),
+        })
+    }
+}
+
+impl Drop for Outer {
+    fn drop(&mut self) {
+        POLL.with(|poll| {
+            poll.time_limit.set(self.time_limit);
+            poll.preempted.update(|preempted| preempted || self.preempted);
+        });
+    }
 }
 
 impl ThisPoll {

@@ -123,6 +123,10 @@ impl LiveTasks {
         self.tasks.remove(info.key.load(Relaxed))
     }
 
+    pub(super) fn contains(&self, info: &TaskInfo) -> bool {
+        self.tasks.get(info.key.load(Relaxed)).is_some_and(|task| std::ptr::eq(&*task.info, info))
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = &LiveTask> {
         self.tasks.iter().map(|(_, task)| task)
     }

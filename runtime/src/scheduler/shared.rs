@@ -95,7 +95,7 @@ impl Scheduler {
         self.update(|synced| synced.push(runnable));
     }
 
-    /// Gives all of `tasks`, which are live and share one priority, another. It holds at once, also for those
+    /// Gives those of `tasks` that are live, which share one priority, another. It holds at once, also for those
     /// that are queued or running.
     pub(crate) fn set_priority<'a>(
         &self,
@@ -103,6 +103,7 @@ impl Scheduler {
         (old, new): (Priority, Priority),
     ) {
         self.update(|synced| {
+            let tasks = tasks.filter(|task| synced.live.contains(task));
             tasks.clone().for_each(|_| synced.queues.remove_task(old));
             // Only now, so that the new level can take the lane that the old one has left.
             for task in tasks {

@@ -1,26 +1,40 @@
 //! A signal that is given once, and that any number of tasks and threads can await.
 
+use crate::fault::shielded;
 use crate::shim::Mutex;
 use crate::shim::atomic::{AtomicBool, Ordering};
 use crate::task::poll_give_way;
 use event_listener::{Event, EventListener};
 use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker, ready};
 
 #[derive(Debug, Default)]
 pub(crate) struct Latch {
     is_open: AtomicBool,
-    event: Event,
-    /// Held for every use of `event`, whose own lock does not inherit priority and so must never
-    /// be contended.
-    using_event: Mutex<()>,
+    /// The event's own lock does not inherit priority, so this one keeps it uncontended.
+    event: Mutex<Event>,
+    notified: Arc<Mutex<Vec<Waker>>>,
+}
+
+/// The event wakes under its lock, where users' wakers must not run. This notes one for later.
+struct Relay {
+    waker: Mutex<Option<Waker>>,
+    notified: Arc<Mutex<Vec<Waker>>>,
+}
+
+impl Wake for Relay {
+    fn wake(self: Arc<Self>) {
+        self.notified.lock().extend(self.waker.lock().take());
+    }
 }
 
 impl Latch {
     pub(crate) fn open(&self) {
-        let _using = self.using_event.lock();
         self.is_open.store(true, Ordering::Release);
-        self.event.notify(usize::MAX);
+        self.event.lock().notify(usize::MAX);
+        let notified = std::mem::take(&mut *self.notified.lock());
+        notified.into_iter().for_each(|waker| shielded(|| waker.wake()));
     }
 
     pub(crate) fn is_open(&self) -> bool {
@@ -28,13 +42,15 @@ impl Latch {
     }
 
     pub(crate) fn wait(&self) -> Wait<'_> {
-        Wait { latch: self, listener: None }
+        Wait { latch: self, listener: None, relay: None }
     }
 }
 
 pub(crate) struct Wait<'a> {
     latch: &'a Latch,
     listener: Option<EventListener>,
+    /// Kept so that the event never drops the last count of a user's waker either.
+    relay: Option<Waker>,
 }
 
 impl Future for Wait<'_> {
@@ -42,18 +58,24 @@ impl Future for Wait<'_> {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         ready!(poll_give_way(cx));
-        let latch = self.latch;
-        let _using = latch.using_event.lock();
+        let Self { latch, listener, relay } = &mut *self;
+        let _previous = relay.take();
+        let new_relay =
+            Relay { waker: Mutex::new(Some(cx.waker().clone())), notified: latch.notified.clone() };
+        let relay = relay.insert(Arc::new(new_relay).into());
+        let event = latch.event.lock();
         if latch.is_open() {
+            *listener = None;
             return Poll::Ready(());
         }
-        Pin::new(self.listener.get_or_insert_with(|| latch.event.listen())).poll(cx)
+        Pin::new(listener.get_or_insert_with(|| event.listen()))
+            .poll(&mut Context::from_waker(relay))
     }
 }
 
 impl Drop for Wait<'_> {
     fn drop(&mut self) {
-        let _using = self.latch.using_event.lock();
+        let _event = self.latch.event.lock();
         self.listener = None;
     }
 }

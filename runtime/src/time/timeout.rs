@@ -10,7 +10,7 @@ use std::time::Duration;
 
 /// Gives up on `future` if it has not finished within `limit`, counted as by [`sleep()`].
 ///
-/// The future is polled before the clock is read, so an output that is ready is never lost. It is
+/// The future is polled before the clock is read, so a late poll still gets a ready output. It is
 /// cut short only where it waits, sleeps or calls [`checkpoint`](crate::checkpoint): a future that just
 /// computes past its limit still gives its output.
 ///
@@ -21,7 +21,7 @@ use std::time::Duration;
 /// assert!(runtime.block_on(redag::time::timeout(Duration::from_millis(1), reply)).is_err());
 /// ```
 pub fn timeout<F: IntoFuture>(limit: Duration, future: F) -> Timeout<F::IntoFuture> {
-    Timeout { future: future.into_future(), sleep: sleep(limit), limit }
+    Timeout { future: future.into_future(), sleep: sleep(limit), limit, extra_polls: 3 }
 }
 
 pin_project! {
@@ -33,6 +33,7 @@ pin_project! {
         future: F,
         sleep: Sleep,
         limit: Duration,
+        extra_polls: u8,
     }
 }
 
@@ -42,14 +43,19 @@ impl<F: Future> Future for Timeout<F> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         ready!(poll_give_way(cx));
         let this = self.project();
-        match give_way::with_time_limit(this.sleep.deadline(), || this.future.poll(cx)) {
-            (Poll::Ready(output), _) => Poll::Ready(Ok(output)),
-            // It only gave way, so it is polled again soon and may be ready then.
-            (Poll::Pending, true) => Poll::Pending,
-            (Poll::Pending, false) => {
-                this.sleep.poll_elapsed(cx).map(|()| Err(Elapsed(*this.limit)))
-            }
+        let (polled, gave_way) =
+            give_way::with_time_limit(this.sleep.deadline(), || this.future.poll(cx));
+        if let Poll::Ready(output) = polled {
+            return Poll::Ready(Ok(output));
         }
+        ready!(this.sleep.poll_elapsed(cx));
+        // A future that only gave way may well be ready, so it gets a few more polls.
+        if gave_way && *this.extra_polls > 0 {
+            *this.extra_polls -= 1;
+            cx.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        Poll::Ready(Err(Elapsed(*this.limit)))
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Instant;
 /// async-executor#163
 #[test]
 fn a_wake_that_races_the_runtimes_drop_or_follows_it_is_harmless() {
-    let (_watchdog, log, together) = (Watchdog::start(), Log::default(), Barrier::new(2));
+    let (log, together) = (Log::default(), Barrier::new(2));
     let (send_waker, wakers) = mpsc::channel::<std::task::Waker>();
     std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -23,7 +23,11 @@ fn a_wake_that_races_the_runtimes_drop_or_follows_it_is_harmless() {
             }
         });
         let send_waker = send_waker;
-        for _ in 0..10_000 {
+        let mut _watchdog = None;
+        for round in 0..10_000 {
+            if round % 100 == 0 {
+                _watchdog = Some(Watchdog::start());
+            }
             let runtime = Runtime::builder().workers(1).build().unwrap();
             let (guard, mut send_waker) = (log.on_drop("dropped"), Some(send_waker.clone()));
             runtime.spawn(poll_fn(move |cx| {

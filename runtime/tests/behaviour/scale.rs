@@ -17,8 +17,17 @@ fn in_every_mode(name: &str, scenario: impl Fn(&Rig)) {
         };
         // With several lanes this leaves the other tests every CPU but one.
         let workers = if lanes == 1 { 2 } else { 1 };
-        let rig = Rig::from(Runtime::builder().workers(workers).preemption(mode).thread_name(name));
+        let started = Log::default();
+        let log = started.clone();
+        let rig = Rig::from(
+            Runtime::builder()
+                .on_thread_start(move || log.push("thread"))
+                .workers(workers)
+                .preemption(mode)
+                .thread_name(name),
+        );
         scenario(&rig);
+        assert_eq!(started.take().len(), lanes * workers);
         wait_until(|| threads_named(name).len() == lanes * workers);
     }
 }
@@ -71,8 +80,9 @@ fn a_million_tasks_at_once_of_which_many_have_a_priority_of_their_own() {
     in_every_mode("many-tasks", |rig| {
         let (sum, start) = (Arc::new(AtomicU64::new(0)), rig.start + ms(1));
         for task in 1..=1_000_000 {
+            // Most are in the top lane, since other processes could starve a lower `Nice` one.
             let priority =
-                if task % 50 == 0 { Priority::from_period(us(task)) } else { rate(2000) };
+                if task % 50 == 0 { Priority::from_period(us(task)) } else { Priority::HIGHEST };
             let sum = sum.clone();
             rig.spawn_with_priority(priority, async move {
                 redag::time::sleep_until(start).await;

@@ -215,3 +215,24 @@ fn shutdown_adds_no_worker_for_a_job_that_only_sleeps() {
     // One more is allowed for a moment when the OS does not run the first.
     assert!(started.take().len() <= 2);
 }
+
+#[test]
+fn a_hook_that_faster_tasks_starve_still_runs_before_they_are_dropped() {
+    let rig = Rig::new(1);
+    let mut dag = rig.dag("starved").period(ms(10)).stop_timeout(HOUR);
+    let stage = dag.source_with("stage", rig.log.clone(), async |_, _| ());
+    dag.on_stop(&stage, async |log| redag::spawn(log.entry("hook")).await.unwrap());
+    dag.source("ends sooner", async |_| ());
+    dag.spawn().unwrap();
+    for _ in 0..2 {
+        let guard = rig.log.on_drop("dropped");
+        rig.spawn_with_priority(rate(1), async move {
+            let _held = guard;
+            loop {
+                redag::yield_now().await;
+            }
+        });
+    }
+    drop(rig.runtime);
+    assert_eq!(rig.log.take(), ["hook", "dropped", "dropped"]);
+}

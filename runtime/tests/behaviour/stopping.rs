@@ -4,7 +4,8 @@ use crate::rig::*;
 use redag::time::sleep;
 use redag::{Cause, DagBuilder, DagHandle, OnFailure};
 use std::future::pending;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::task::Context;
 use std::time::Duration;
 
 /// `sense` takes `delay`, or fails on job 1 if there is none. `act` has a hook.
@@ -184,4 +185,21 @@ fn a_dag_has_ended_only_when_its_last_hook_has() {
     assert!(!dag.is_finished());
     rig.advance(ms(1));
     assert!(dag.is_finished());
+}
+
+#[test]
+fn a_waker_that_owns_its_waiter_strands_no_other() {
+    let rig = Rig::new(1);
+    let dag = rig.spawn_periodic(ms(10), |_| async {});
+    let joined = dag.clone();
+    let waiter = Arc::new(Mutex::new(Box::pin(async move { joined.join().await })));
+    let waker = waker_owning((waiter.clone(), rig.log.on_drop("freed")));
+    assert!(waiter.lock().unwrap().as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+    let other = dag.clone();
+    let other = rig.spawn(async move { other.join().await });
+    rig.settle();
+    drop((waiter, waker));
+    dag.stop();
+    rig.block_on(other).unwrap().unwrap();
+    rig.log.wait_for("freed");
 }

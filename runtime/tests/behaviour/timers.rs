@@ -198,3 +198,34 @@ fn a_runtimes_clock_holds_inside_block_on_and_not_after_it() {
     assert_eq!(rig.block_on(async { now() }), rig.start + 100 * HOUR);
     assert!(now() <= Instant::now());
 }
+
+#[test]
+fn a_timeout_ends_a_future_that_gives_way_in_every_poll() {
+    let rig = Rig::new(1);
+    let clock = rig.clock.clone();
+    let retries = rig.spawn(timeout(ms(10), async move {
+        loop {
+            clock.advance(ms(1));
+            redag::spawn_with_priority(rate(1), async {}).await.unwrap();
+        }
+    }));
+    assert!(rig.block_on(retries).unwrap().is_err());
+}
+
+#[test]
+fn a_timeout_fires_although_its_future_gave_way_to_a_waker_that_does_nothing() {
+    let rig = Rig::new(1);
+    let task = rig.spawn(timeout(ms(10), async {
+        assert!(redag::spawn_with_priority(rate(1), async {}).now_or_never().is_none());
+        pending::<()>().await;
+    }));
+    rig.advance(ms(10));
+    assert!(rig.block_on(task).unwrap().is_err());
+}
+
+#[test]
+fn a_nested_block_on_is_not_under_the_timeout_around_it() {
+    let rig = Rig::new(1);
+    let nested = async { rig.block_on(redag::checkpoint()) };
+    assert_eq!(rig.block_on(timeout(Duration::ZERO, nested)), Ok(()));
+}

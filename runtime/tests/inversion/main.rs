@@ -148,3 +148,8 @@ fn statistics() {
 fn steering_and_joining() {
     never_inverts(Path::Steering);
 }
+
+#[test]
+fn starting_and_ending_dags() {
+    never_inverts(Path::Dags);
+}

@@ -1,7 +1,7 @@
 //! The paths through the runtime that threads of different priority share.
 
 use futures::FutureExt;
-use redag::time::{sleep, timeout};
+use redag::time::sleep;
 use redag::{DagHandle, Handle, Priority};
 use std::future::{pending, poll_fn};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -21,6 +21,7 @@ pub enum Path {
     Timers,
     Statistics,
     Steering,
+    Dags,
 }
 
 pub struct Shared {
@@ -62,21 +63,28 @@ impl Shared {
             Path::Spawn => self.runtime.spawn_with_priority(FAST, async {}).abort(),
             Path::Wake => self.napper.wake_by_ref(),
             Path::Timers => {
-                let set_and_cancel = timeout(Duration::from_secs(9), redag::yield_now());
-                self.runtime.spawn_with_priority(BETWEEN, set_and_cancel);
+                // In a lane this sets and cancels a timer of that lane. Outside one there is none.
+                if Handle::try_current().is_some() {
+                    assert!(sleep(Duration::from_secs(9)).now_or_never().is_none());
+                }
                 self.dag.resume();
             }
-            Path::Statistics => assert_eq!(self.runtime.report().dags.len(), 1),
+            Path::Statistics => assert_eq!(&*self.runtime.report().dags[0].name, "fast"),
             Path::Steering => {
                 self.dag.set_period(PERIOD);
                 assert!(self.dag.join().now_or_never().is_none());
+            }
+            Path::Dags => {
+                let passing = self.runtime.spawn_periodic(PERIOD, |_| async {});
+                passing.abort();
+                let _either = passing.join().now_or_never();
             }
         }
     }
 
     pub fn use_every_path(&self) {
         use Path::*;
-        [Spawn, Wake, Timers, Statistics, Steering]
+        [Spawn, Wake, Timers, Statistics, Steering, Dags]
             .into_iter()
             .for_each(|path| self.use_path(path));
     }
