@@ -51,6 +51,17 @@ struct Witness {
 struct Soaked {
     dag: DagHandle,
     witness: Arc<Witness>,
+    start: Instant,
+    /// From when and until when the call that stopped it ran.
+    stopped: Option<[Instant; 2]>,
+}
+
+impl Soaked {
+    fn end(&mut self, how: fn(&DagHandle)) {
+        let before = Instant::now();
+        how(&self.dag);
+        self.stopped.get_or_insert([before, Instant::now()]);
+    }
 }
 
 pub fn soak(preemption: Preemption, span: Duration) -> Result<Summary> {
@@ -69,14 +80,10 @@ pub fn soak(preemption: Preemption, span: Duration) -> Result<Summary> {
         let mut wave = (0..DAGS).map(|_| spawn()).collect::<Result<Vec<_>>>()?;
         for oldest in 0..REPLACEMENTS {
             std::thread::sleep(REPLACE_EVERY);
-            if oldest % 2 == 0 {
-                wave[oldest].dag.stop()
-            } else {
-                wave[oldest].dag.abort()
-            }
+            wave[oldest].end(if oldest % 2 == 0 { DagHandle::stop } else { DagHandle::abort });
             wave.push(spawn()?);
         }
-        wave.iter().for_each(|soaked| soaked.dag.stop());
+        wave.iter_mut().for_each(|soaked| soaked.end(DagHandle::stop));
         for soaked in wave {
             runtime.block_on(soaked.dag.join())?;
             summary.add(&soaked)?;
@@ -94,6 +101,7 @@ pub fn soak(preemption: Preemption, span: Duration) -> Result<Summary> {
     let Summary { warm, peak, .. } = summary;
     ensure!(peak.resident_kb <= warm.resident_kb + MOST_GROWTH_KB, "memory grew:\n{summary}");
     ensure!(peak.threads == warm.threads, "the number of threads grew:\n{summary}");
+    ensure!(summary.completed > 0 && summary.skipped > 0, "there was no overload:\n{summary}");
     Ok(summary)
 }
 
@@ -105,8 +113,8 @@ fn fork_join(runtime: &Runtime, period: Duration, steps: u64, end: Instant) -> R
             redag::checkpoint().await;
         }
     };
-    let witness = Arc::new(Witness::default());
-    let mut dag = runtime.dag("soak").period(period).max_active(2);
+    let (witness, start) = (Arc::new(Witness::default()), Instant::now());
+    let mut dag = runtime.dag("soak").period(period).start_at(start).max_active(2);
     let scan = dag.source("scan", async move |job| {
         work().await;
         vec![job.index(); 512]
@@ -130,14 +138,18 @@ fn fork_join(runtime: &Runtime, period: Duration, steps: u64, end: Instant) -> R
     dag.on_stop(&join, async |witness| {
         witness.hooks.fetch_add(1, Relaxed);
     });
-    Ok(Soaked { dag: dag.spawn()?, witness })
+    Ok(Soaked { dag: dag.spawn()?, witness, start, stopped: None })
 }
 
 impl Summary {
-    fn add(&mut self, Soaked { dag, witness }: &Soaked) -> Result<()> {
+    fn add(&mut self, Soaked { dag, witness, start, stopped }: &Soaked) -> Result<()> {
         let (stats, jobs) = (dag.stats(), witness.jobs.load(Relaxed));
         let ended = stats.completed + stats.skipped + stats.cancelled;
         ensure!(stats.released == ended, "a release is unaccounted for: {stats:?}");
+        let due_by =
+            |moment: Instant| 1 + ((moment - *start).as_nanos() / stats.period.as_nanos()) as u64;
+        let [least, most] = stopped.expect("every DAG is stopped").map(due_by);
+        ensure!((least..=most).contains(&stats.released), "{least} releases were due: {stats:?}");
         // A job can be cancelled between the last line of its last stage and that stage's end.
         let possible = stats.completed..=stats.completed + stats.cancelled.min(1);
         ensure!(possible.contains(&jobs), "{jobs} jobs ran to their end: {stats:?}");

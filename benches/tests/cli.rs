@@ -159,6 +159,7 @@ fn input_past_a_limit_is_refused() {
     assert!(bench(WORKLOAD, "run --seconds 0").unwrap_err().contains("from 0.001"));
 }
 
+/// Too short to show growth.
 #[test]
 fn a_single_wave_of_the_soak_adds_up() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));

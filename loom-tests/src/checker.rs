@@ -89,6 +89,15 @@ impl Rig {
         Self { handle: runtime.handle().clone(), runtime: Some(runtime), clock }
     }
 
+    /// Starts the one other thread that a scenario has room for.
+    pub fn thread<T: Send + 'static>(
+        &self,
+        body: impl FnOnce(Handle) -> T + Send + 'static,
+    ) -> loom::thread::JoinHandle<T> {
+        let handle = self.handle.clone();
+        loom::thread::Builder::new().stack_size(STACK).spawn(move || body(handle)).unwrap()
+    }
+
     pub fn take_runtime(&mut self) -> Runtime {
         self.runtime.take().expect("there is one runtime")
     }

@@ -8,8 +8,8 @@ fn a_pick_takes_the_highest_of_the_pushes_that_finished_before_it() {
         let (log, pushed) = (Log::default(), Gate::default());
         let holds_the_worker = pushed.clone();
         rig.spawn_with_priority(rate(1), async move { holds_the_worker.wait() });
-        let (other, high) = (redag::Handle::clone(rig), log.entry("high"));
-        let pusher = loom::thread::spawn(move || other.spawn_with_priority(rate(5), high));
+        let high = log.entry("high");
+        let pusher = rig.thread(move |other| other.spawn_with_priority(rate(5), high));
         let low = rig.spawn_with_priority(rate(50), log.entry("low"));
         pusher.join().unwrap();
         pushed.open();

@@ -52,3 +52,21 @@ fn cancellation_ends_the_holder_and_the_waiters_and_keeps_the_cap() {
         assert_eq!(log.count("started"), log.count("ended"));
     });
 }
+
+/// Cancellation ends the whole DAG, so a failure is the one way to cut a job short and go on.
+#[test]
+fn a_failed_job_leaves_its_permit_to_the_next() {
+    Model::workers(2).preemptions(2).check(|rig| {
+        let reached = [Gate::default(), Gate::default()];
+        let mut dag = rig.dag("failing").period(ms(10)).offset(ms(10)).max_active(1);
+        let gates = reached.clone();
+        dag.source("first", async move |job| gates[job.index() as usize].open());
+        dag.try_source("fails", async |_| Err::<(), _>("planned".into()));
+        let dag = rig.prepare(|| dag.spawn().unwrap());
+        for job in &reached {
+            rig.clock.advance(ms(10));
+            job.wait();
+        }
+        assert!(rig.unexplored(|| dag.stats().failed) >= 1);
+    });
+}

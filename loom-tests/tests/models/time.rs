@@ -71,7 +71,7 @@ fn a_wake_that_coincides_with_a_timeout_is_served() {
         let (signal, deadline) = (Signal::default(), rig.clock.now() + ms(1));
         let tasks = rig.prepare(|| [rig.spawn(sleep_until(deadline)), rig.spawn(signal.given())]);
         let clock = rig.clock.clone();
-        let time_passes = loom::thread::spawn(move || clock.advance(ms(1)));
+        let time_passes = rig.thread(move |_| clock.advance(ms(1)));
         signal.give();
         tasks.into_iter().for_each(|task| rig.block_on(task).unwrap());
         time_passes.join().unwrap();
