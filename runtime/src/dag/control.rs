@@ -101,7 +101,7 @@ impl Control {
         Self {
             name,
             settings,
-            ended: Latch::default(),
+            ended: Latch::new(),
             scheduler,
             tasks: std::sync::OnceLock::new(),
             state: Mutex::new(state),

@@ -2,18 +2,17 @@
 
 use crate::fault::shielded;
 use crate::shim::Mutex;
-use crate::shim::atomic::{AtomicBool, Ordering};
 use crate::task::poll_give_way;
 use event_listener::{Event, EventListener};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker, ready};
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Latch {
-    is_open: AtomicBool,
-    /// The event's own lock does not inherit priority, so this one keeps it uncontended.
-    event: Mutex<Event>,
+    /// `None` once open. The event's own lock does not inherit priority, so this one is held for
+    /// every use, which keeps that one uncontended.
+    event: Mutex<Option<Event>>,
     notified: Arc<Mutex<Vec<Waker>>>,
 }
 
@@ -30,15 +29,20 @@ impl Wake for Relay {
 }
 
 impl Latch {
+    pub(crate) fn new() -> Self {
+        Self { event: Mutex::new(Some(Event::new())), notified: Arc::default() }
+    }
+
     pub(crate) fn open(&self) {
-        self.is_open.store(true, Ordering::Release);
-        self.event.lock().notify(usize::MAX);
+        let mut event = self.event.lock();
+        event.take().inspect(|event| _ = event.notify(usize::MAX));
+        drop(event);
         let notified = std::mem::take(&mut *self.notified.lock());
         notified.into_iter().for_each(|waker| shielded(|| waker.wake()));
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.is_open.load(Ordering::Acquire)
+        self.event.lock().is_none()
     }
 
     pub(crate) fn wait(&self) -> Wait<'_> {
@@ -64,10 +68,10 @@ impl Future for Wait<'_> {
             Relay { waker: Mutex::new(Some(cx.waker().clone())), notified: latch.notified.clone() };
         let relay = relay.insert(Arc::new(new_relay).into());
         let event = latch.event.lock();
-        if latch.is_open() {
+        let Some(event) = &*event else {
             *listener = None;
             return Poll::Ready(());
-        }
+        };
         Pin::new(listener.get_or_insert_with(|| event.listen()))
             .poll(&mut Context::from_waker(relay))
     }
