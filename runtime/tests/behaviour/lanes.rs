@@ -228,3 +228,8 @@ fn a_new_period_moves_a_dag_to_another_lane() {
     first.set_period(ms(5));
     assert_eq!(lane_of(&rig, rate(20)), next);
 }
+
+#[test]
+fn the_last_worker_serves_every_lane_after_a_stage_drops_its_runtime() {
+    modes().skip(1).map(one_worker).for_each(crate::shutdown::drop_from_a_stage);
+}

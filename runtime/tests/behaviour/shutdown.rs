@@ -177,7 +177,10 @@ fn a_task_can_drop_its_own_runtime() {
 
 #[test]
 fn a_stage_can_drop_its_own_runtime_and_its_hook_still_runs() {
-    let rig = Rig::new(1);
+    drop_from_a_stage(Rig::new(1));
+}
+
+pub fn drop_from_a_stage(rig: Rig) {
     let mut dag = rig.dag("last").period(ms(10)).stop_timeout(HOUR);
     let (handle, log) = (rig.runtime.handle().clone(), rig.log.clone());
     let stage =
