@@ -42,7 +42,7 @@ pub enum BuildError {
 
     /// The OS refused `SCHED_FIFO`.
     #[error(
-        "SCHED_FIFO was refused ({source}); allow it with an rtprio limit of at least {highest} \
+        "SCHED_FIFO was refused ({cause}); allow it with an rtprio limit of at least {highest} \
          (`ulimit -r`, /etc/security/limits.conf) or with CAP_SYS_NICE, \
          or use `Preemption::AwaitPoints`, which needs no privileges"
     )]
@@ -50,7 +50,7 @@ pub enum BuildError {
         /// The highest priority that was asked for.
         highest: u8,
         /// What the OS said.
-        source: io::Error,
+        cause: io::Error,
     },
 
     /// The OS refused a nice value.

@@ -60,7 +60,7 @@ const NICE_LANES: [(i32, Duration); 5] = [
 
 impl Preemption {
     pub(super) fn lanes(&self) -> Result<Lanes, BuildError> {
-        let own_nice = || os::nice().map_err(|source| self.refused(source));
+        let own_nice = || os::nice().map_err(|cause| self.refused(cause));
         match self {
             Self::AwaitPoints => Ok(Lanes { policies: vec![None], fill: Fill::FromTop }),
             Self::Realtime(range) => {
@@ -86,10 +86,10 @@ impl Preemption {
         }
     }
 
-    pub(super) fn refused(&self, source: std::io::Error) -> BuildError {
+    pub(super) fn refused(&self, cause: std::io::Error) -> BuildError {
         match self {
-            Self::Realtime(range) => BuildError::RealtimeRefused { highest: *range.end(), source },
-            Self::AwaitPoints | Self::Nice => BuildError::NiceRefused(source),
+            Self::Realtime(range) => BuildError::RealtimeRefused { highest: *range.end(), cause },
+            Self::AwaitPoints | Self::Nice => BuildError::NiceRefused(cause),
         }
     }
 }
