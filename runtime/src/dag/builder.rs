@@ -220,8 +220,9 @@ impl DagBuilder {
     /// by a stop, an abort, a failure or the runtime's shutdown.
     ///
     /// The hook runs once, at the DAG's priority, as soon as the last job has finished or been
-    /// cancelled, even if another stage is stuck. It is cancelled after the [`stop_timeout`](Self::stop_timeout). Nothing
-    /// runs it if the process is killed, or exits without dropping the runtime.
+    /// cancelled, even if another stage is stuck. It is cancelled after the
+    /// [`stop_timeout`](Self::stop_timeout), and shutdown raises its priority if it is slow to end.
+    /// Nothing runs it if the process is killed, or exits without dropping the runtime.
     ///
     /// ```
     /// # use std::time::Duration;

@@ -88,9 +88,9 @@ pub(super) fn shut_down(
     scheduler.clock.run_freely();
     if let Some(limit) = limit {
         waiter.wait(stop_timeout.min(limit / 2), |left| left.stages == 0);
+        dags.iter().for_each(DagHandle::abort);
     }
     let limit = limit.unwrap_or(Duration::MAX);
-    dags.iter().for_each(DagHandle::abort);
     waiter.has_aborted = true;
     let wait_for_hooks = |waiter: &mut Waiter<'_>, span: Duration| {
         let until = waiter.elapsed().saturating_add(span).min(limit - limit / 4);

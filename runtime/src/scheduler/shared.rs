@@ -95,8 +95,8 @@ impl Scheduler {
         self.update(|synced| synced.push(runnable));
     }
 
-    /// Gives those of `tasks` that are live, which share one priority, another. It holds at once, also for those
-    /// that are queued or running.
+    /// Gives those of `tasks` that are live, which share one priority, another. It holds at once,
+    /// also for those that are queued or running.
     pub(crate) fn set_priority<'a>(
         &self,
         tasks: impl Iterator<Item = &'a TaskInfo> + Clone,

@@ -11,8 +11,8 @@ use std::time::Duration;
 /// Gives up on `future` if it has not finished within `limit`, counted as by [`sleep()`].
 ///
 /// The future is polled before the clock is read, so a late poll still gets a ready output. It is
-/// cut short only where it waits, sleeps or calls [`checkpoint`](crate::checkpoint): a future that just
-/// computes past its limit still gives its output.
+/// cut short only where it waits, sleeps or calls [`checkpoint`](crate::checkpoint): a future
+/// that just computes past its limit still gives its output.
 ///
 /// ```
 /// # use std::time::Duration;
