@@ -2,7 +2,7 @@
 
 use futures::channel::oneshot;
 use redag::Runtime;
-use redag::time::ManualClock;
+use redag::time::ExternalClock;
 use redag_examples::drive::{Base, COMMAND_TIMEOUT, Drive, PERIOD, Twist, Wheels};
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ const SECOND: Duration = Duration::from_secs(1);
 
 struct Robot {
     runtime: Runtime,
-    clock: ManualClock,
+    clock: ExternalClock,
     base: Base,
     drive: Drive,
     button: oneshot::Sender<()>,
@@ -19,7 +19,7 @@ struct Robot {
 
 impl Robot {
     fn after_a_second_of(twist: Twist) -> Self {
-        let clock = ManualClock::new();
+        let clock = ExternalClock::new();
         let runtime = Runtime::builder().workers(1).clock(clock.clone()).build().unwrap();
         let (base, (button, emergency)) = (Base::default(), oneshot::channel());
         let drive = Drive::start(&runtime, &base, emergency).unwrap();

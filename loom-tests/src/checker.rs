@@ -1,6 +1,6 @@
 //! Runs a scenario on a fresh runtime, once for each interleaving.
 
-use redag::time::ManualClock;
+use redag::time::ExternalClock;
 use redag::{Handle, Runtime};
 use std::io::Write;
 use std::ops::Deref;
@@ -78,12 +78,12 @@ fn exit_at_first_panic() {
 pub struct Rig {
     handle: Handle,
     runtime: Option<Runtime>,
-    pub clock: ManualClock,
+    pub clock: ExternalClock,
 }
 
 impl Rig {
     fn new(workers: usize) -> Self {
-        let clock = ManualClock::new();
+        let clock = ExternalClock::new();
         let builder = Runtime::builder().workers(workers).stack_size(STACK).clock(clock.clone());
         let runtime = builder.build().unwrap();
         Self { handle: runtime.handle().clone(), runtime: Some(runtime), clock }

@@ -26,6 +26,18 @@ pub(crate) fn catch<T>(action: impl FnOnce() -> T) -> Result<T, Panic> {
     catch_unwind(AssertUnwindSafe(action)).map_err(|payload| Panic(Some(payload)))
 }
 
+/// Carries on with what [`catch`] gave on another thread, without calling the panic hook again.
+pub(crate) fn resume<T>(caught: Result<T, Panic>) -> T {
+    caught.unwrap_or_else(|mut panic| {
+        std::panic::resume_unwind(panic.take_payload().expect("it is resumed once"))
+    })
+}
+
+/// Reports the panic of a destructor that ran when `owner` had nothing left to fail.
+pub(crate) fn report_at_end(owner: impl fmt::Display, panic: &Panic) {
+    report(log::Level::Error, format_args!("{owner} panicked as it ended: {}", panic.message()));
+}
+
 /// A caught panic. The payload is `None` only once it has been taken.
 #[derive(Debug)]
 pub(crate) struct Panic(Option<Box<dyn Any + Send>>);
@@ -40,6 +52,12 @@ impl Panic {
 
     pub(crate) fn take_payload(&mut self) -> Option<Box<dyn Any + Send>> {
         self.0.take()
+    }
+}
+
+impl From<String> for Panic {
+    fn from(message: String) -> Self {
+        Self(Some(Box::new(message)))
     }
 }
 

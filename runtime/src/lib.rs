@@ -36,13 +36,17 @@
 //! | set up workers, and choose how they preempt | [`Builder`], [`Preemption`] |
 //! | run tasks and periodic loops | [`Handle`], [`Priority`], [`checkpoint`], [`time`] |
 //! | build and steer a pipeline | [`DagBuilder`], [`DagHandle`] |
-//! | read its timing | [`Report`], [`DagStats`] |
+//! | release one by events, and pass data between several | [`DagBuilder::trigger`], [`sync`] |
+//! | call code that blocks or is not `Send` | [`DagBuilder::thread_stage`], [`Handle::spawn_blocking`] |
+//! | read its timing | [`Report`], [`DagStats`], [`DagBuilder::on_alert`] |
+//! | test it in virtual time | [`sim`] |
 //!
 //! Panics, stage errors and warnings go to the [`log`] crate, or to standard error if no logger is
 //! installed.
 
 #![warn(missing_docs)]
 
+mod background;
 pub mod dag;
 mod fault;
 mod monitor;
@@ -50,15 +54,19 @@ mod os;
 mod runtime;
 mod scheduler;
 mod shim;
-mod sync;
+pub mod sim;
+pub mod sync;
 mod task;
 pub mod time;
 
 #[doc(inline)]
 pub use dag::{DagBuilder, DagError, DagHandle, Job, OnFailure, Port, Skip, StageError, ThisJob};
-pub use monitor::{Cause, DagStats, Failure, Report, ResponseTimes};
+pub use monitor::{
+    Activity, Alert, Cause, DagStats, Failure, Report, ResponseTimes, ThreadStageStats,
+};
 pub use runtime::{
-    BuildError, Builder, Handle, Preemption, Runtime, ShutdownError, spawn, spawn_with_priority,
+    BuildError, Builder, Handle, Preemption, Runtime, ShutdownError, spawn, spawn_blocking,
+    spawn_with_priority,
 };
 pub use scheduler::Priority;
 pub use task::{JoinError, JoinHandle, checkpoint, yield_now};

@@ -1,5 +1,6 @@
 //! Errors from building a DAG, and from its stages.
 
+use super::settings::{LONGEST_BACKLOG, MOST_IN_FLIGHT};
 use std::error::Error;
 
 /// What a fallible stage returns when it has no output. `?` turns any error into it.
@@ -34,7 +35,7 @@ pub struct DagError {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Problem {
-    #[error("it has no stages; add one with `source`")]
+    #[error("it has no stages; add one with `source` or `trigger`")]
     Empty,
     #[error("it has no period; set one with `period`")]
     NoPeriod,
@@ -44,6 +45,22 @@ pub(super) enum Problem {
         "with a zero deadline every job would be late; pass more, or leave it out for the period"
     )]
     ZeroDeadline,
+    #[error("it has no period; give `period` the least gap that you expect between its events")]
+    NoGap,
+    #[error("it cannot have {0} jobs in flight; pass 1 to {MOST_IN_FLIGHT} to `max_in_flight`")]
+    InFlight(usize),
+    #[error("it cannot have a backlog of {0}; pass 1 to {LONGEST_BACKLOG} to `backlog`")]
+    Backlog(usize),
+    #[error("it has two triggers; combine their streams with `redag::sync::join`")]
+    SecondTrigger,
+    #[error("its trigger decides when it is released; leave out `offset` and `start_at`")]
+    PhaseWithTrigger,
+    #[error("its watchdog has nothing to watch; add a `trigger`, or leave out `watchdog`")]
+    WatchdogWithoutTrigger,
+    #[error("with a zero `watchdog` its trigger would always be silent; pass more")]
+    ZeroWatchdog,
+    #[error("the thread for its alert hook could not be started ({0})")]
+    NoAlertThread(String),
     #[error("two stages are named {0:?}; give each its own name")]
     DuplicateStage(String),
     #[error(

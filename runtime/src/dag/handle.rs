@@ -20,7 +20,7 @@ impl DagHandle {
         &self.0.name
     }
 
-    /// Ends the DAG after the job in flight, and then runs its stop hooks.
+    /// Ends the DAG after the jobs in flight, and then runs its stop hooks.
     ///
     /// No job starts after this call. One that has not finished within the
     /// [`stop_timeout`](crate::DagBuilder::stop_timeout) is cancelled.

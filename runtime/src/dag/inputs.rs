@@ -3,7 +3,7 @@
 use super::error::Problem;
 use super::progress::StageId;
 use super::{Job, Port, StatefulPort};
-use crate::sync::Edge;
+use crate::sync::{Edge, Latest, Sample};
 use std::sync::Arc;
 
 /// What a stage waits for, and what it then receives.
@@ -13,10 +13,11 @@ use std::sync::Arc;
 /// | `&port` | `Arc<T>` | the stage skips this job |
 /// | [`port.optional()`](Port::optional) | `Option<Arc<T>>` | it receives `None` |
 /// | [`ThisJob`] | [`Job`] | |
+/// | [`&latest`](Latest) | `Option<`[`Sample<T>`]`>`, taken as it starts | it does not wait for one |
 /// | a tuple of up to 12 inputs | a tuple | as for each |
 /// | a `Vec` of inputs | a `Vec` | as for each |
 #[diagnostic::on_unimplemented(
-    note = "inputs are `&port`, `port.optional()` or `ThisJob`, or a tuple or `Vec` of them"
+    note = "inputs are `&port`, `port.optional()`, `&latest` or `ThisJob`, or a tuple or `Vec` of them"
 )]
 pub trait Inputs {
     /// What the stage receives for each job.
@@ -68,6 +69,15 @@ impl Inputs for ThisJob {
 
     fn connect(self, _: &mut Wiring<'_>) -> Reader<Job> {
         Box::new(|job| Some(*job))
+    }
+}
+
+impl<T: Send + Sync + 'static> Inputs for &Latest<T> {
+    type Value = Option<Sample<T>>;
+
+    fn connect(self, _: &mut Wiring<'_>) -> Reader<Self::Value> {
+        let latest = self.clone();
+        Box::new(move |_| Some(latest.sample()))
     }
 }
 

@@ -10,9 +10,11 @@ use std::time::{Duration, Instant};
 pub struct Job {
     pub(super) index: u64,
     pub(super) release: Instant,
+    pub(super) origin: Instant,
     pub(super) deadline: Instant,
     pub(super) since_previous: Duration,
     pub(super) skipped: u64,
+    pub(super) follows_clock_jump: bool,
 }
 
 impl Job {
@@ -21,9 +23,21 @@ impl Job {
         self.index
     }
 
-    /// When the job was due to start, which may be earlier than it did.
+    /// When the job was due to start, or its event arrived. It may have started later.
     pub fn release(&self) -> Instant {
         self.release
+    }
+
+    /// When its data entered the system: the [origin](crate::sync#origin) of the message that
+    /// triggered it, or else its release.
+    pub fn origin(&self) -> Instant {
+        self.origin
+    }
+
+    /// The time since the [origin](Job::origin). In a chain's last stage, that is its end-to-end
+    /// latency.
+    pub fn since_origin(&self) -> Duration {
+        crate::time::now().saturating_duration_since(self.origin)
     }
 
     /// When the job should have finished.
@@ -38,7 +52,8 @@ impl Job {
 
     /// The time from the previous job's release to this one's: a controller's `dt`.
     ///
-    /// It spans skipped releases and pauses, and is never zero. For the first job it is the period.
+    /// It spans skipped releases and pauses. For the first job it is the period. It is never zero,
+    /// but can be as little as 1 ns for events that arrive together.
     pub fn since_previous(&self) -> Duration {
         self.since_previous
     }
@@ -46,5 +61,11 @@ impl Job {
     /// How many releases were skipped since the previous job.
     pub fn skipped(&self) -> u64 {
         self.skipped
+    }
+
+    /// Whether an [`ExternalClock`](crate::time::ExternalClock) has jumped back since the previous
+    /// job, as when a bag loops. State that was built on the old timeline may need a reset.
+    pub fn follows_clock_jump(&self) -> bool {
+        self.follows_clock_jump
     }
 }

@@ -4,28 +4,35 @@
 
 // Each stage is a task (`stage`) that waits for its turn, takes its inputs from its edges, runs,
 // and sends its output on. Whose turn it is gets decided under one lock (`control`), from the
-// calendar of releases (`releases`) and the current job's precedence and permits (`progress`).
+// releases that wait (`releases`, fed by a `calendar` or a `trigger`) and the precedence and
+// permits of the jobs in flight (`progress`).
 
+mod arrivals;
 mod builder;
+mod calendar;
 mod control;
 mod error;
-mod failure_log;
 mod handle;
 mod inputs;
 mod job;
+mod own_thread;
 mod port;
 mod progress;
 mod registry;
 mod releases;
+mod seat;
 mod settings;
 mod stage;
 mod step;
+mod trigger;
+mod trouble_log;
 
 pub use builder::DagBuilder;
 pub use error::{DagError, Skip, StageError};
 pub use handle::DagHandle;
 pub use inputs::{Inputs, Optional, ThisJob};
 pub use job::Job;
+pub(crate) use own_thread::excuse_this_thread;
 pub use port::{Port, StatefulPort};
 pub(crate) use registry::Registry;
 pub use settings::OnFailure;

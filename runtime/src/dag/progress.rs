@@ -1,4 +1,6 @@
-//! How far a job has got: which stages have their inputs, and which hold permits.
+//! How far the jobs in flight have got: which stages have their inputs, and which hold permits.
+//!
+//! Jobs are numbered here as they begin. Each stage does them in that order, so they also end in it.
 
 use std::collections::VecDeque;
 
@@ -8,8 +10,10 @@ pub(super) type StageId = usize;
 struct Node {
     /// One entry for each edge.
     successors: Vec<StageId>,
-    inputs: usize,
-    missing_inputs: usize,
+    /// A source has one, which is the release.
+    inputs: u32,
+    /// The number of the job that it does next, or is doing.
+    job: u64,
     /// It holds a permit and has not started.
     has_turn: bool,
 }
@@ -20,40 +24,66 @@ struct Node {
 pub(super) struct Progress {
     nodes: Vec<Node>,
     sources: Vec<StageId>,
-    unfinished: usize,
+    /// The stage that only hands an event on, and so needs no permit.
+    trigger: Option<StageId>,
+    max_in_flight: usize,
+    /// For each stage, a ring of how many inputs each job has given it.
+    arrived: Vec<u32>,
+    /// For each job in flight, how many stages have not finished it.
+    unfinished: VecDeque<usize>,
+    ended: u64,
     free_permits: usize,
-    /// Stages that have their inputs and wait for a permit, oldest first.
+    /// Stages that have their inputs and wait for a permit: the oldest job's first, then in order.
     waiting: VecDeque<StageId>,
 }
 
 impl Progress {
     /// Takes each stage's predecessors, all of which come before it.
-    pub(super) fn new<'a>(stages: impl Iterator<Item = &'a [StageId]>, permits: usize) -> Self {
-        let mut nodes: Vec<Node> = Vec::new();
+    pub(super) fn new<'a>(
+        stages: impl Iterator<Item = &'a [StageId]>,
+        trigger: Option<StageId>,
+        permits: usize,
+        max_in_flight: usize,
+    ) -> Self {
+        let (mut nodes, mut sources) = (Vec::<Node>::new(), Vec::new());
         for (stage, predecessors) in stages.enumerate() {
             for &predecessor in predecessors {
                 nodes[predecessor].successors.push(stage);
             }
-            let inputs = predecessors.len();
-            nodes.push(Node {
-                successors: Vec::new(),
-                inputs,
-                missing_inputs: inputs,
-                has_turn: false,
-            });
+            sources.extend(predecessors.is_empty().then_some(stage));
+            let inputs = predecessors.len().max(1) as u32;
+            nodes.push(Node { successors: Vec::new(), inputs, job: 0, has_turn: false });
         }
         Self {
-            sources: (0..nodes.len()).filter(|&stage| nodes[stage].inputs == 0).collect(),
-            unfinished: 0,
+            sources,
+            trigger,
+            max_in_flight,
+            arrived: vec![0; nodes.len() * max_in_flight],
+            unfinished: VecDeque::with_capacity(max_in_flight),
+            ended: 0,
             free_permits: permits,
             waiting: VecDeque::with_capacity(nodes.len()),
             nodes,
         }
     }
 
+    /// The stage that begins each job once it has a worker. The first to be defined is a source.
+    pub(super) fn leader(&self) -> StageId {
+        self.trigger.unwrap_or(0)
+    }
+
+    /// Whether there is room for another job, and the leader is free to begin it.
+    pub(super) fn can_begin(&self) -> bool {
+        let in_flight = self.unfinished.len();
+        in_flight < self.max_in_flight && self.place_of(self.leader()) == in_flight
+    }
+
     pub(super) fn begin_job(&mut self, granted: &mut Vec<StageId>) {
-        self.unfinished = self.nodes.len();
-        self.waiting.extend(&self.sources);
+        let job = self.ended + self.unfinished.len() as u64;
+        self.unfinished.push_back(self.nodes.len());
+        for source in 0..self.sources.len() {
+            self.give_input(self.sources[source], job);
+        }
         self.grant_permits(granted);
     }
 
@@ -62,21 +92,52 @@ impl Progress {
         std::mem::take(&mut self.nodes[stage].has_turn)
     }
 
-    /// Returns the stage's permit, and says whether it was the job's last stage.
+    /// The place of the stage's job among those in flight, oldest first.
+    pub(super) fn place_of(&self, stage: StageId) -> usize {
+        (self.nodes[stage].job - self.ended) as usize
+    }
+
+    /// Returns the stage's permit, and says whether it was the oldest job's last stage.
     pub(super) fn finish(&mut self, stage: StageId, granted: &mut Vec<StageId>) -> bool {
-        self.free_permits += 1;
+        self.free_permits += usize::from(self.trigger != Some(stage));
+        let (job, place) = (self.nodes[stage].job, self.place_of(stage));
         for edge in 0..self.nodes[stage].successors.len() {
-            let successor = self.nodes[stage].successors[edge];
-            let node = &mut self.nodes[successor];
-            node.missing_inputs -= 1;
-            if node.missing_inputs == 0 {
-                node.missing_inputs = node.inputs;
-                self.waiting.push_back(successor);
-            }
+            self.give_input(self.nodes[stage].successors[edge], job);
         }
+        *self.arrived(stage, job) = 0;
+        self.nodes[stage].job += 1;
+        self.queue_if_ready(stage);
         self.grant_permits(granted);
-        self.unfinished -= 1;
-        self.unfinished == 0
+
+        self.unfinished[place] -= 1;
+        let has_ended = self.unfinished.pop_front_if(|left| *left == 0).is_some();
+        self.ended += u64::from(has_ended);
+        has_ended
+    }
+
+    fn give_input(&mut self, stage: StageId, job: u64) {
+        *self.arrived(stage, job) += 1;
+        if self.nodes[stage].job == job {
+            self.queue_if_ready(stage);
+        }
+    }
+
+    fn queue_if_ready(&mut self, stage: StageId) {
+        let Node { job, inputs, .. } = self.nodes[stage];
+        if *self.arrived(stage, job) < inputs {
+            return;
+        }
+        if self.trigger == Some(stage) {
+            self.nodes[stage].has_turn = true;
+            return;
+        }
+        let place = self.waiting.partition_point(|&other| self.nodes[other].job <= job);
+        self.waiting.insert(place, stage);
+    }
+
+    fn arrived(&mut self, stage: StageId, job: u64) -> &mut u32 {
+        let slot = if self.max_in_flight == 1 { 0 } else { job % self.max_in_flight as u64 };
+        &mut self.arrived[stage * self.max_in_flight + slot as usize]
     }
 
     fn grant_permits(&mut self, granted: &mut Vec<StageId>) {

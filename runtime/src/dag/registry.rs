@@ -1,13 +1,14 @@
 //! A runtime's DAGs: starting them, and keeping track of them for reports and shutdown.
 
-use super::control::{Control, LEADER};
+use super::control::Control;
 use super::error::Problem;
 use super::progress::Progress;
+use super::seat::Seat;
 use super::settings::Settings;
-use super::stage::Seat;
 use super::{DagBuilder, DagError, DagHandle};
+use crate::background::Background;
 use crate::fault::{self, Interrupted};
-use crate::monitor::{DagStats, Report};
+use crate::monitor::{DagStats, Ledger, Outbox, Report};
 use crate::scheduler::{Runnable, Scheduler, TaskInfo, TaskName};
 use crate::shim::Mutex;
 use std::collections::{BTreeMap, VecDeque};
@@ -21,6 +22,7 @@ const ENDED_KEPT: usize = 64;
 
 pub(crate) struct Registry {
     pub(crate) scheduler: Arc<Scheduler>,
+    pub(crate) background: Arc<Background>,
     next_id: AtomicU64,
     dags: Mutex<Dags>,
 }
@@ -40,8 +42,13 @@ struct Prepared {
 }
 
 impl Registry {
-    pub(crate) fn new(scheduler: Arc<Scheduler>) -> Self {
-        Self { scheduler, next_id: AtomicU64::new(0), dags: Mutex::default() }
+    pub(crate) fn new(scheduler: Arc<Scheduler>, background: Background) -> Self {
+        Self {
+            scheduler,
+            background: Arc::new(background),
+            next_id: AtomicU64::new(0),
+            dags: Mutex::default(),
+        }
     }
 
     /// Starts all of `builders` from one moment, or none of them.
@@ -64,7 +71,7 @@ impl Registry {
         let (mut handles, mut followers, mut leaders) = (Vec::new(), Vec::new(), Vec::new());
         for Prepared { id, control, mut stages } in prepared {
             control.start(&stages, now);
-            leaders.push(stages.remove(LEADER));
+            leaders.push(stages.remove(control.leader));
             followers.append(&mut stages);
             dags.running.insert(id, DagHandle(control.clone()));
             handles.push(DagHandle(control));
@@ -76,26 +83,28 @@ impl Registry {
 
     fn prepare(
         self: &Arc<Self>,
-        DagBuilder { name, settings, stages, .. }: DagBuilder,
+        DagBuilder { name, settings, stages, alert_hook, .. }: DagBuilder,
     ) -> Prepared {
         let id = self.next_id.fetch_add(1, Relaxed);
         let predecessors = stages.iter().map(|stage| stage.predecessors.as_slice());
-        let progress = Progress::new(predecessors, settings.max_active);
-        let control = Arc::new(Control::new(self.scheduler.clone(), name, settings, progress));
+        let Settings { trigger, max_active, max_in_flight, .. } = settings;
+        let progress = Progress::new(predecessors, trigger, max_active, max_in_flight);
+        let outbox =
+            alert_hook.map(|hook| Outbox::new(self.background.alerts.clone(), &name, hook));
+        let (scheduler, ledger) = (self.scheduler.clone(), Ledger::new(outbox));
+        let control = Arc::new(Control::new(scheduler, name, settings, progress, ledger));
         let priority = settings.priority_at(settings.period);
         let stages = stages.into_iter().enumerate().map(|(index, plan)| {
-            let stage = (plan.into_future)(Seat::new(control.clone(), index, plan.name.clone()));
+            let seat =
+                Seat::new(control.clone(), self.background.clone(), index, plan.name.clone());
+            let stage = (plan.into_future)(seat);
             let name = TaskName::Stage(plan.name);
             let task = TaskInfo::new(self.scheduler.clone(), name.clone(), priority);
             let (registry, control) = (self.clone(), control.clone());
             let whole_life = async move {
                 // Only a destructor of the stage's state or captures can panic out here.
                 if let Err(Interrupted::Panicked(panic)) = fault::contain(stage, || false).await {
-                    let message = panic.message();
-                    fault::report(
-                        log::Level::Error,
-                        format_args!("{name} panicked as it ended: {message}"),
-                    );
+                    fault::report_at_end(name, &panic);
                 }
                 if control.stage_ended() {
                     registry.retire(id, &control);

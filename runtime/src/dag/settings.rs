@@ -1,7 +1,12 @@
 //! A DAG's settings.
 
+use super::error::Problem;
+use super::progress::StageId;
 use crate::scheduler::Priority;
 use std::time::{Duration, Instant};
+
+pub(super) const MOST_IN_FLIGHT: usize = 1024;
+pub(super) const LONGEST_BACKLOG: usize = 1 << 20;
 
 /// What a DAG does after one of its stages panics or returns an error.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +29,11 @@ pub(super) struct Settings {
     pub(super) start_at: Option<Instant>,
     pub(super) offset: Duration,
     pub(super) max_active: usize,
+    pub(super) max_in_flight: usize,
+    pub(super) backlog: Option<usize>,
+    pub(super) cancels_at_deadline: bool,
+    pub(super) trigger: Option<StageId>,
+    pub(super) watchdog: Option<Duration>,
     pub(super) on_failure: OnFailure,
     pub(super) stop_timeout: Duration,
 }
@@ -37,6 +47,11 @@ impl Default for Settings {
             start_at: None,
             offset: Duration::ZERO,
             max_active: usize::MAX,
+            max_in_flight: 1,
+            backlog: None,
+            cancels_at_deadline: false,
+            trigger: None,
+            watchdog: None,
             on_failure: OnFailure::default(),
             stop_timeout: Duration::from_secs(1),
         }
@@ -44,6 +59,24 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(super) fn problem(&self) -> Option<Problem> {
+        let Self { max_in_flight, backlog, .. } = *self;
+        let (is_triggered, backlog) = (self.trigger.is_some(), backlog.unwrap_or(1));
+        let has_phase = self.start_at.is_some() || !self.offset.is_zero();
+        let mistakes = [
+            (self.period.is_zero() && is_triggered, Problem::NoGap),
+            (self.period.is_zero(), Problem::NoPeriod),
+            (self.deadline == Some(Duration::ZERO), Problem::ZeroDeadline),
+            (self.max_active == 0, Problem::ZeroMaxActive),
+            (!(1..=MOST_IN_FLIGHT).contains(&max_in_flight), Problem::InFlight(max_in_flight)),
+            (!(1..=LONGEST_BACKLOG).contains(&backlog), Problem::Backlog(backlog)),
+            (has_phase && is_triggered, Problem::PhaseWithTrigger),
+            (self.watchdog.is_some() && !is_triggered, Problem::WatchdogWithoutTrigger),
+            (self.watchdog == Some(Duration::ZERO), Problem::ZeroWatchdog),
+        ];
+        mistakes.into_iter().find_map(|(made, problem)| made.then_some(problem))
+    }
+
     pub(super) fn priority_at(&self, period: Duration) -> Priority {
         self.priority.unwrap_or(Priority::from_period(period))
     }

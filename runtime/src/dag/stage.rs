@@ -1,19 +1,21 @@
 //! The long-lived task of one stage.
 
-use super::control::{Control, Turn};
-use super::failure_log::FailureLog;
+use super::control::Assignment;
 use super::inputs::Reader;
-use super::port::StopHook;
-use super::progress::StageId;
-use super::{Job, Skip, StageError, Step};
+use super::port::{Outputs, StopHook};
+use super::seat::Seat;
+use super::{Skip, StageError, Step};
 use crate::fault::{self, Interrupted};
-use crate::monitor::{Cause, Failure};
-use crate::scheduler::Time;
-use crate::sync::Edge;
-use crate::time::timeout;
+use crate::monitor::Cause;
+use crate::scheduler::{TaskInfo, Time, give_way};
+use crate::sync::with_origin;
+use crate::time::sleep_until;
+use futures::future::BoxFuture;
 use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
+use std::time::Instant;
 
 /// What a stage runs, as its builder was given it.
 pub(super) struct Body<F, R, O> {
@@ -22,109 +24,110 @@ pub(super) struct Body<F, R, O> {
     pub(super) judge: fn(R) -> Result<O, StageError>,
 }
 
-pub(super) struct Stage<S, I, O, F, R> {
-    pub(super) seat: Seat,
-    pub(super) state: S,
+pub(super) struct Stage<I, O, F, R> {
     pub(super) read: Reader<I>,
     pub(super) body: Body<F, R, O>,
-    pub(super) edges: Vec<Arc<Edge<O>>>,
-    pub(super) hook: Option<StopHook<S>>,
+    pub(super) outputs: Outputs<O>,
+    /// Once begun, its work goes on whether or not it is awaited.
+    pub(super) is_on_own_thread: bool,
 }
 
-impl<S, I, O, F, R> Stage<S, I, O, F, R>
-where
-    F: for<'a> Step<'a, S, I, R> + Clone,
-{
-    pub(super) async fn run(self) {
-        let Self { mut seat, mut state, mut read, body, edges, hook } = self;
+/// A stage gave its job up at the deadline.
+struct Expired;
+
+impl<I: Send + 'static, O: Send + Sync + 'static, F, R: 'static> Stage<I, O, F, R> {
+    pub(super) fn run<S: Send + 'static>(
+        mut self,
+        mut seat: Seat,
+        mut state: S,
+        hook: Option<StopHook<S>>,
+    ) -> BoxFuture<'static, ()>
+    where
+        F: for<'a> Step<'a, S, I, R> + Clone + Send + Sync + 'static,
+    {
+        Box::pin(async move {
+            self.run_jobs(&mut seat, &mut state).await;
+            seat.begin_clearing_up();
+            if let Some(hook) = hook {
+                seat.run_stop_hook(async move { hook(state).await }).await;
+            }
+        })
+    }
+
+    /// Returns once the DAG is over.
+    async fn run_jobs<S>(&mut self, seat: &mut Seat, state: &mut S)
+    where
+        F: for<'a> Step<'a, S, I, R> + Clone,
+    {
+        let Self { read, body, outputs, is_on_own_thread } = self;
         let control = seat.control.clone();
         let (task, mut just_finished) = (control.task(seat.id), false);
-        while let Some(job) = seat.next_job(just_finished).await {
-            let (state, read, body) = (&mut state, &mut read, &body);
-            let has_successors = !edges.is_empty();
+        while let Some(Assignment { job, cancel_at }) = seat.next_job(just_finished).await {
+            let (state, read, body) = (&mut *state, &mut *read, &*body);
+            let (has_successors, is_on_own_thread) = (outputs.are_read(), *is_on_own_thread);
             // All of the user's code is in here, down to the destructors of values.
             let attempt = async move {
-                let input = read(&job).ok_or(Skip)?;
-                let output = (body.judge)(body.call.clone().step(state, input).await)?;
-                Ok::<_, StageError>(has_successors.then(|| Arc::new(output)))
-            };
-            let output = match fault::contain(attempt, || task.is_aborted()).await {
-                Ok(Ok(output)) => output,
-                Ok(Err(error)) if error.is::<Skip>() => None,
-                Ok(Err(error)) => seat.fail(Some(job), Cause::Error(error.into())),
-                Err(Interrupted::Panicked(panic)) => {
-                    seat.fail(Some(job), Cause::Panic(panic.message()))
+                let input = read(&job);
+                if is_past(task, cancel_at) {
+                    return Err(Expired);
                 }
+                let work = async {
+                    let output = body.call.clone().step(state, input.ok_or(Skip)?).await;
+                    let output = (body.judge)(output)?;
+                    Ok::<_, StageError>(has_successors.then(|| Arc::new(output)))
+                };
+                let cancel_at = if is_on_own_thread { Time::NEVER } else { cancel_at };
+                as_part_of_job(task, job.origin, cancel_at, work).await
+            };
+            let result = fault::contain(attempt, || task.is_aborted()).await;
+            task.set_job_ends_by(Time::NEVER);
+            let output = match result {
+                Ok(Ok(Ok(output))) => output,
+                Ok(Ok(Err(error))) if error.is::<Skip>() => None,
+                Ok(Ok(Err(error))) => seat.fail(job, Cause::Error(error.into())),
+                Ok(Err(Expired)) => {
+                    control.expire(seat.id);
+                    None
+                }
+                Err(Interrupted::Panicked(panic)) => seat.fail(job, Cause::Panic(panic.message())),
                 Err(Interrupted::Cancelled) => None,
             };
             // Checked apart from the result, since a cancelled job's destructor can panic.
             if task.is_aborted() {
-                fault::shielded(|| drop(output));
-                break;
+                return fault::shielded(|| drop(output));
             }
-            if let Some((last, others)) = edges.split_last() {
-                others.iter().for_each(|edge| edge.send(output.clone()));
-                last.send(output);
-            }
-            control.finish(seat.id, &mut seat.granted);
+            outputs.send(output);
+            seat.finish();
             just_finished = true;
         }
-        if let Some(hook) = hook {
-            task.set_end_by(Time::NEVER);
-            seat.run_stop_hook(async move { hook(state).await }).await;
+    }
+}
+
+/// What is ready at the deadline itself is still on time.
+fn is_past(task: &TaskInfo, deadline: Time) -> bool {
+    deadline != Time::NEVER && task.scheduler.clock.now() > deadline && !give_way::is_computing()
+}
+
+/// Polls `work` with its job's origin, and not after `cancel_at`.
+async fn as_part_of_job<T>(
+    task: &TaskInfo,
+    origin: Instant,
+    cancel_at: Time,
+    work: impl Future<Output = T>,
+) -> Result<T, Expired> {
+    let mut work = pin!(work);
+    let mut alarm = (cancel_at != Time::NEVER).then(|| {
+        task.set_job_ends_by(cancel_at);
+        sleep_until(task.scheduler.clock.instant_of(cancel_at))
+    });
+    poll_fn(|cx| {
+        if is_past(task, cancel_at) {
+            return Poll::Ready(Err(Expired));
         }
-    }
-}
-
-/// A stage's place in its DAG: the part that does not depend on its types.
-pub(super) struct Seat {
-    control: Arc<Control>,
-    id: StageId,
-    name: Arc<str>,
-    granted: Vec<StageId>,
-    failure_log: FailureLog,
-}
-
-impl Seat {
-    pub(super) fn new(control: Arc<Control>, id: StageId, name: Arc<str>) -> Self {
-        Self { control, id, name, granted: Vec::new(), failure_log: FailureLog::default() }
-    }
-
-    /// Waits for this stage's inputs and a permit. `None` means that the DAG is over.
-    ///
-    /// The DAG holds the task's waker for good, so nothing is registered. After a job the poll
-    /// always ends: that delivers what was handed over, and lets waiting equals go first.
-    async fn next_job(&mut self, mut just_finished: bool) -> Option<Job> {
-        poll_fn(|_| {
-            if std::mem::take(&mut just_finished) {
-                return Poll::Pending;
-            }
-            match self.control.turn(self.id, &mut self.granted) {
-                Turn::Run(job) => Poll::Ready(Some(job)),
-                Turn::End => Poll::Ready(None),
-                Turn::Wait => Poll::Pending,
-            }
-        })
-        .await
-    }
-
-    async fn run_stop_hook(&mut self, hook: impl Future<Output = ()>) {
-        let limit = self.control.settings.stop_timeout;
-        let cause = match fault::contain(timeout(limit, hook), || false).await {
-            Ok(Ok(())) | Err(Interrupted::Cancelled) => return,
-            Ok(Err(_)) => Cause::TimedOut(limit),
-            Err(Interrupted::Panicked(panic)) => Cause::Panic(panic.message()),
-        };
-        self.fail::<()>(None, cause);
-    }
-
-    /// Records and reports a failure. Returns the output of a stage that failed.
-    fn fail<O>(&mut self, job: Option<Job>, cause: Cause) -> Option<O> {
-        let failure = Failure { stage: self.name.clone(), job: job.map(|job| job.index), cause };
-        // Shielded because an error's message and destructor are the user's code too.
-        fault::shielded(|| self.control.fail(&failure));
-        fault::shielded(|| self.failure_log.log(&failure));
-        fault::shielded(|| drop(failure));
-        None
-    }
+        match (with_origin(origin, || work.as_mut().poll(cx)), &mut alarm) {
+            (Poll::Pending, Some(alarm)) => alarm.poll_elapsed(cx).map(|()| Err(Expired)),
+            (poll, _) => poll.map(Ok),
+        }
+    })
+    .await
 }

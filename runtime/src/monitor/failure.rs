@@ -5,16 +5,37 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// A panic or error in a stage or in its stop hook.
+/// A panic or error in a stage.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Failure {
     /// The stage's name, as `dag/stage`. For a periodic task it is the task's name alone.
     pub stage: Arc<str>,
-    /// The [index](crate::Job::index) of the job that failed, or `None` for a stop hook.
-    pub job: Option<u64>,
+    /// What the stage was doing.
+    pub during: Activity,
     /// What happened.
     pub cause: Cause,
+}
+
+impl Failure {
+    /// The [index](crate::Job::index) of the job that failed, if one did.
+    pub fn job(&self) -> Option<u64> {
+        if let Activity::Job(index) = self.during { Some(index) } else { None }
+    }
+}
+
+/// What a stage was doing at a [`Failure`]. Any failure outside a job ends the DAG.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Activity {
+    /// Running the job with this [index](crate::Job::index).
+    Job(u64),
+    /// Building the state of a [stage that owns a thread](crate::DagBuilder::thread_stage).
+    Building,
+    /// Reading the stream that [triggers](crate::DagBuilder::trigger) the DAG.
+    Trigger,
+    /// Running its [stop hook](crate::DagBuilder::on_stop).
+    StopHook,
 }
 
 /// The cause of a [`Failure`].
@@ -31,10 +52,12 @@ pub enum Cause {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { stage, job, cause } = self;
-        match job {
-            Some(index) => write!(f, "job {index} of {stage} {cause}"),
-            None => write!(f, "the stop hook of {stage} {cause}"),
+        let Self { stage, during, cause } = self;
+        match during {
+            Activity::Job(index) => write!(f, "job {index} of {stage} {cause}"),
+            Activity::Building => write!(f, "building the state of {stage} {cause}"),
+            Activity::Trigger => write!(f, "the stream of {stage} {cause}"),
+            Activity::StopHook => write!(f, "the stop hook of {stage} {cause}"),
         }
     }
 }

@@ -1,8 +1,26 @@
 //! The running totals behind [`DagStats`].
 
-use super::{DagStats, Failure, ResponseTimes};
+use super::{Alert, DagStats, Failure, Outbox, ResponseTimes, ThreadStageStats};
+use crate::scheduler::Time;
 use hdrhistogram::Histogram;
+use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Release {
+    pub(crate) index: u64,
+    pub(crate) at: Time,
+    pub(crate) origin: Time,
+    /// The relative deadline that held when it came due.
+    pub(crate) allowed: Duration,
+}
+
+impl Release {
+    pub(crate) fn deadline(&self) -> Time {
+        self.at.plus(self.allowed)
+    }
+}
 
 /// What became of a release that was not skipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,55 +28,113 @@ pub(crate) enum Ending {
     Completed,
     Failed,
     Cancelled,
+    /// Cancelled because its deadline came.
+    Expired,
     /// Only in a snapshot.
     InFlight,
 }
 
 impl DagStats {
-    /// Counts a job that is `age` past its release and had `allowed` to finish in.
-    pub(crate) fn count(&mut self, ending: Ending, age: Duration, allowed: Duration) {
+    /// Counts what has become of `release` by `now`, and returns how late that is.
+    pub(crate) fn count(&mut self, ending: Ending, release: Release, now: Time) -> Duration {
         *match ending {
             Ending::Completed => &mut self.completed,
             Ending::Failed => &mut self.failed,
-            Ending::Cancelled => &mut self.cancelled,
+            Ending::Cancelled | Ending::Expired => &mut self.cancelled,
             Ending::InFlight => &mut self.in_flight,
         } += 1;
-        let late = age > allowed;
+        let lateness = now.since(release.deadline());
+        let late = !lateness.is_zero() || ending == Ending::Expired;
         self.late += u64::from(late);
         self.missed += u64::from(late || ending == Ending::Failed);
-        self.max_lateness = self.max_lateness.max(age.saturating_sub(allowed));
+        self.max_lateness = self.max_lateness.max(lateness);
+        lateness
+    }
+
+    /// Counts a backlog, oldest first, without walking through it.
+    pub(crate) fn count_waiting(&mut self, backlog: &VecDeque<Release>, now: Time) {
+        let late = backlog.partition_point(|release| release.deadline() < now) as u64;
+        self.in_flight += backlog.len() as u64;
+        self.late += late;
+        self.missed += late;
+        let lateness = backlog.front().map(|oldest| now.since(oldest.deadline()));
+        self.max_lateness = self.max_lateness.max(lateness.unwrap_or_default());
     }
 }
 
 /// The side that workers write.
-#[derive(Debug)]
 pub(crate) struct Ledger {
     totals: DagStats,
     /// The responses since a reader last came.
     recent: Responses,
+    outbox: Option<Arc<Outbox>>,
 }
 
 impl Ledger {
-    pub(crate) fn new() -> Self {
-        Self { totals: DagStats::default(), recent: Responses::new() }
+    pub(crate) fn new(outbox: Option<Outbox>) -> Self {
+        Self { totals: DagStats::default(), recent: Responses::new(), outbox: outbox.map(Arc::new) }
     }
 
     pub(crate) fn release(&mut self, released: u64, skipped: u64) {
         self.totals.released += released;
         self.totals.skipped += skipped;
         self.totals.missed += skipped;
-    }
-
-    pub(crate) fn end(&mut self, ending: Ending, age: Duration, allowed: Duration) {
-        self.totals.count(ending, age, allowed);
-        if ending == Ending::Completed {
-            self.recent.record(age);
+        if skipped > 0 {
+            self.alert(|| Alert::Skipped(skipped));
         }
     }
 
+    pub(crate) fn end(&mut self, ending: Ending, release: Release, now: Time) {
+        let (job, by) = (release.index, self.totals.count(ending, release, now));
+        match ending {
+            Ending::Completed => self.recent.record(now.since(release.at)),
+            Ending::Expired => return self.alert(|| Alert::Cancelled { job }),
+            // Its failure has been told, and each miss is told once.
+            Ending::Failed => return,
+            Ending::Cancelled | Ending::InFlight => {}
+        }
+        if !by.is_zero() {
+            self.alert(|| Alert::Late { job, by });
+        }
+    }
+
+    pub(crate) fn drop_messages(&mut self, count: u64) {
+        self.totals.dropped += count;
+    }
+
+    pub(crate) fn silence(&mut self, limit: Duration) {
+        self.totals.silences += 1;
+        self.alert(|| Alert::Silent(limit));
+    }
+
     /// Returns the failure that this one replaces, to be dropped outside the lock.
-    pub(crate) fn note(&mut self, failure: Failure) -> Option<Failure> {
-        self.totals.last_failure.replace(failure)
+    pub(crate) fn note(&mut self, failure: &Failure) -> Option<Failure> {
+        self.alert(|| Alert::Failed(failure.clone()));
+        self.totals.last_failure.replace(failure.clone())
+    }
+
+    /// Returns the stage's place, for [`Ledger::thread_stage_ran`].
+    pub(crate) fn add_thread_stage(&mut self, name: Arc<str>) -> usize {
+        self.totals.thread_stages.push(ThreadStageStats { name, ..Default::default() });
+        self.totals.thread_stages.len() - 1
+    }
+
+    pub(crate) fn thread_stage_ran(&mut self, place: usize, took: Duration) {
+        let stage = &mut self.totals.thread_stages[place];
+        stage.runs += 1;
+        stage.busy += took;
+        stage.longest = stage.longest.max(took);
+    }
+
+    /// No more alerts follow.
+    pub(crate) fn close(&mut self) {
+        self.outbox.iter().for_each(Outbox::close);
+    }
+
+    fn alert(&self, alert: impl FnOnce() -> Alert) {
+        if let Some(outbox) = &self.outbox {
+            outbox.post(alert());
+        }
     }
 
     /// Copies the counts, and trades the recent responses for the reader's `empty` ones, so that

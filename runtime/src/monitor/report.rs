@@ -1,12 +1,12 @@
 //! Several DAGs' statistics as a table.
 
-use super::DagStats;
+use super::{DagStats, ThreadStageStats};
 use comfy_table::{CellAlignment, Table, presets};
 use std::fmt;
 use std::time::Duration;
 
-/// The statistics of several DAGs. It prints as an aligned table, followed by each DAG's last
-/// failure.
+/// The statistics of several DAGs. It prints as an aligned table, followed by the stages that own
+/// a thread, the triggers that fell silent, and each DAG's last failure.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Report {
@@ -20,7 +20,7 @@ impl FromIterator<DagStats> for Report {
     }
 }
 
-const HEADINGS: [&str; 13] = [
+const HEADINGS: [&str; 14] = [
     "DAG",
     "period",
     "released",
@@ -28,6 +28,7 @@ const HEADINGS: [&str; 13] = [
     "skipped",
     "failed",
     "cancelled",
+    "dropped",
     "missed",
     "lateness",
     "p50",
@@ -47,6 +48,14 @@ impl fmt::Display for Report {
             }
         }
         f.write_str(&table.trim_fmt())?;
+        for stage in self.dags.iter().flat_map(|dag| &dag.thread_stages) {
+            let ThreadStageStats { name, runs, busy, longest } = stage;
+            let name = on_one_line(name);
+            write!(f, "\nthread of {name}: {runs} runs, {busy:.2?} busy, longest {longest:.2?}")?;
+        }
+        for dag in self.dags.iter().filter(|dag| dag.silences > 0) {
+            write!(f, "\nsilences of {}: {}", on_one_line(&dag.name), dag.silences)?;
+        }
         for failure in self.dags.iter().filter_map(|dag| dag.last_failure.as_ref()) {
             write!(f, "\nlast failure: {}", on_one_line(&failure.to_string()))?;
         }
@@ -56,7 +65,7 @@ impl fmt::Display for Report {
 
 fn row(dag: &DagStats) -> Vec<String> {
     let mut cells = vec![on_one_line(&dag.name), format!("{:?}", dag.period)];
-    let counts = [dag.released, dag.completed, dag.skipped, dag.failed, dag.cancelled];
+    let counts = [dag.released, dag.completed, dag.skipped, dag.failed, dag.cancelled, dag.dropped];
     cells.extend(counts.map(|count| count.to_string()));
     cells.push(format!("{:.2}%", 100.0 * dag.miss_rate()));
     cells.push(rounded((dag.late > 0).then_some(dag.max_lateness)));

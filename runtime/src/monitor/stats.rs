@@ -15,7 +15,7 @@ pub struct DagStats {
     pub name: Arc<str>,
     /// Its current period.
     pub period: Duration,
-    /// Releases that have come due.
+    /// Releases that have come due, or events that have arrived.
     pub released: u64,
     /// Jobs that ran to their end, on time or late, including those in which a stage had nothing
     /// to pass on.
@@ -24,9 +24,9 @@ pub struct DagStats {
     pub skipped: u64,
     /// Jobs in which a stage panicked or returned an error.
     pub failed: u64,
-    /// Jobs cut short by a stop, and releases that were waiting to start at a stop or a pause.
+    /// Jobs cut short by a stop or at their deadline, and releases that were waiting to start at a stop or a pause.
     pub cancelled: u64,
-    /// The job that is running and the release that waits to start: at most two.
+    /// Jobs that are running, and releases that wait to start.
     pub in_flight: u64,
     /// Jobs that passed their deadline unfinished, whatever became of them.
     pub late: u64,
@@ -35,6 +35,13 @@ pub struct DagStats {
     pub missed: u64,
     /// The furthest that any job has got past its deadline, or zero if none was late.
     pub max_lateness: Duration,
+    /// Messages for its trigger that no job got: events that were skipped, or that a stop or a pause
+    /// kept from starting, and what a [join](crate::sync::join) left unused.
+    pub dropped: u64,
+    /// How often its [watchdog](crate::DagBuilder::watchdog) has found the trigger silent.
+    pub silences: u64,
+    /// Its [stages that own a thread](crate::DagBuilder::thread_stage), once their state is built.
+    pub thread_stages: Vec<ThreadStageStats>,
     /// The response times of completed jobs, or `None` before the first.
     pub response: Option<ResponseTimes>,
     /// The most recent panic or error.
@@ -48,7 +55,7 @@ impl DagStats {
     }
 }
 
-/// Time from a job's nominal release to the end of its last stage.
+/// Time from a job's nominal release, or its event's arrival, to the end of its last stage.
 ///
 /// The maximum is exact. Percentiles are rounded up, by less than 1%, and a response of more than
 /// an hour counts in them as the maximum.
@@ -63,4 +70,18 @@ pub struct ResponseTimes {
     pub p999: Duration,
     /// The longest.
     pub max: Duration,
+}
+
+/// The work of a stage's own thread, in real time.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ThreadStageStats {
+    /// The stage's name, as `dag/stage`.
+    pub name: Arc<str>,
+    /// The calls that have returned.
+    pub runs: u64,
+    /// The time that they took in all.
+    pub busy: Duration,
+    /// The longest of them.
+    pub longest: Duration,
 }

@@ -14,7 +14,7 @@ pub(crate) fn nice() -> io::Result<i32> {
 }
 
 pub(crate) fn set_policy(policy: Policy) -> io::Result<()> {
-    set_attributes(&attributes_of(policy))
+    set_attributes(CALLER, &attributes_of(policy))
 }
 
 fn attributes_of(policy: Policy) -> libc::sched_attr {
@@ -35,11 +35,37 @@ fn attributes_of(policy: Policy) -> libc::sched_attr {
     }
 }
 
+/// Moves the calling thread to `cpus` and to `SCHED_IDLE`, which others preempt as they wake.
+pub(crate) fn go_below_all(cpus: Option<&[usize]>) -> io::Result<()> {
+    // The CPUs first, since an idle thread might not run again on those of a busy worker.
+    let moved = cpus.map_or(Ok(None), confine_to);
+    let nicest = attributes_of(Policy::Fair { nice: 19, slice: None });
+    set_attributes(CALLER, &libc::sched_attr { sched_policy: libc::SCHED_IDLE as u32, ..nicest })?;
+    moved.map(drop)
+}
+
+/// A thread, as the kernel knows it. The number is reused once the thread has ended.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ThreadId(libc::pid_t);
+
+const CALLER: ThreadId = ThreadId(0);
+
+impl ThreadId {
+    pub(crate) fn of_caller() -> Self {
+        Self(rustix::thread::gettid().as_raw_nonzero().get())
+    }
+}
+
+/// Gives `thread` the calling thread's policy.
+pub(crate) fn share_policy_with(thread: ThreadId) -> io::Result<()> {
+    set_attributes(thread, &own_attributes().ok_or_else(io::Error::last_os_error)?)
+}
+
 #[allow(unsafe_code)]
-fn set_attributes(attributes: &libc::sched_attr) -> io::Result<()> {
-    // SAFETY: `attributes` outlives the call and states its own true size. Thread 0 is the
-    // caller, and no flags are defined.
-    match unsafe { libc::syscall(libc::SYS_sched_setattr, 0, std::ptr::from_ref(attributes), 0) } {
+fn set_attributes(ThreadId(thread): ThreadId, attributes: &libc::sched_attr) -> io::Result<()> {
+    let attributes = std::ptr::from_ref(attributes);
+    // SAFETY: `attributes` outlives the call and states its own true size. No flags are defined.
+    match unsafe { libc::syscall(libc::SYS_sched_setattr, thread, attributes, 0) } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }
@@ -66,7 +92,7 @@ pub(crate) fn outrank(priority: u8) -> impl Sized {
     struct Restore(libc::sched_attr);
     impl Drop for Restore {
         fn drop(&mut self) {
-            let _going_back_down_is_allowed = set_attributes(&self.0);
+            let _going_back_down_is_allowed = set_attributes(CALLER, &self.0);
         }
     }
     let own = own_attributes().filter(|own| own.sched_priority <= priority.into())?;

@@ -15,6 +15,24 @@ pub(crate) fn set_policy(_: Policy) -> io::Result<()> {
     needs_linux()
 }
 
+/// Every thread here has the same priority.
+pub(crate) fn go_below_all(_: Option<&[usize]>) -> io::Result<()> {
+    Ok(())
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ThreadId;
+
+impl ThreadId {
+    pub(crate) fn of_caller() -> Self {
+        Self
+    }
+}
+
+pub(crate) fn share_policy_with(_: ThreadId) -> io::Result<()> {
+    needs_linux()
+}
+
 /// No thread here is a real-time one, so there is none to outrank.
 pub(crate) fn outrank(_: u8) -> impl Sized {}
 

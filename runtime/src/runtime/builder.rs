@@ -2,7 +2,8 @@
 
 use super::pool::{Pool, ThreadSetup};
 use super::{BuildError, Handle, Preemption, Runtime};
-use crate::scheduler::{Clock, LaneMap, ManualClock, Scheduler};
+use crate::background::Background;
+use crate::scheduler::{Clock, ExternalClock, LaneMap, Scheduler};
 use crate::{fault, os};
 use std::collections::BTreeSet;
 use std::fmt;
@@ -21,8 +22,9 @@ pub(super) const MOST_WORKERS: usize = 1024;
 #[must_use = "no runtime starts until `build` is called"]
 pub struct Builder {
     workers: Option<usize>,
+    blocking_threads: Option<usize>,
     lock_memory: bool,
-    clock: Option<ManualClock>,
+    clock: Option<ExternalClock>,
     threads: ThreadSetup,
 }
 
@@ -31,6 +33,13 @@ impl Builder {
     /// available. More workers than CPUs draws a warning, since the OS then decides the order.
     pub fn workers(mut self, workers: usize) -> Self {
         self.workers = Some(workers);
+        self
+    }
+
+    /// The most threads for [`spawn_blocking`](Handle::spawn_blocking), from 1 to 1024. The default
+    /// is 8. Each starts when it is first needed, and stays until shutdown.
+    pub fn blocking_threads(mut self, threads: usize) -> Self {
+        self.blocking_threads = Some(threads);
         self
     }
 
@@ -83,7 +92,7 @@ impl Builder {
     }
 
     /// Runs on `clock` instead of the monotonic clock.
-    pub fn clock(mut self, clock: ManualClock) -> Self {
+    pub fn clock(mut self, clock: ExternalClock) -> Self {
         self.clock = Some(clock);
         self
     }
@@ -94,27 +103,22 @@ impl Builder {
     ///
     /// If a setting is out of range or the OS refuses one. Nothing is downgraded silently.
     pub fn build(self) -> Result<Runtime, BuildError> {
-        let Self { workers, lock_memory, clock, mut threads } = self;
-        let cpu_count = match &threads.cpus {
+        let cpu_count = match &self.threads.cpus {
             Some(cpus) if cpus.is_empty() => return Err(BuildError::NoCpus),
             Some(cpus) => cpus.len(),
             None => std::thread::available_parallelism().map_or(1, usize::from),
         };
-        let workers = workers.unwrap_or(cpu_count.min(MOST_WORKERS));
-        if !(1..=MOST_WORKERS).contains(&workers) {
-            return Err(BuildError::Workers(workers));
-        }
-        let lanes = threads.preemption.lanes()?;
-        let lane_count = lanes.policies.len();
+        let workers = self.worker_count(cpu_count.min(MOST_WORKERS))?;
+        let (handle, _) = self.handle(self.clock.clone(), false)?;
+        let Self { lock_memory, mut threads, .. } = self;
+        let policies = threads.preemption.policies()?;
         // Lanes can only preempt each other on CPUs that they share.
-        if lane_count > 1 && threads.cpus.is_none() {
+        if policies.len() > 1 && threads.cpus.is_none() {
             let allowed = os::allowed_cpus().map_err(BuildError::Affinity)?;
             threads.cpus = Some(allowed.into_iter().take(workers).collect());
         }
 
-        let scheduler = Scheduler::new(Clock::new(clock), LaneMap::new(lane_count, lanes.fill));
-        let handle = Handle::new(Arc::new(scheduler));
-        let pool = Pool::new(handle.clone(), threads, lanes.policies);
+        let pool = Pool::new(handle.clone(), threads, policies);
         // From here on, an error drops the runtime, which ends the threads started so far.
         let mut runtime = Runtime { handle, pool: None };
         runtime.pool.insert(pool).start(workers)?;
@@ -129,6 +133,27 @@ impl Builder {
             fault::report(log::Level::Warn, warning);
         }
         Ok(runtime)
+    }
+
+    pub(crate) fn worker_count(&self, default: usize) -> Result<usize, BuildError> {
+        let workers = self.workers.unwrap_or(default);
+        (1..=MOST_WORKERS).contains(&workers).then_some(workers).ok_or(BuildError::Workers(workers))
+    }
+
+    /// A runtime with no workers yet, and how many lanes it has.
+    pub(crate) fn handle(
+        &self,
+        clock: Option<ExternalClock>,
+        is_simulated: bool,
+    ) -> Result<(Handle, usize), BuildError> {
+        let blocking_threads = self.blocking_threads.unwrap_or(8);
+        if !(1..=MOST_WORKERS).contains(&blocking_threads) {
+            return Err(BuildError::BlockingThreads(blocking_threads));
+        }
+        let (lanes, fill) = self.threads.preemption.lanes()?;
+        let scheduler = Scheduler::new(Clock::new(clock), LaneMap::new(lanes, fill), is_simulated);
+        let background = Background::new(self.threads.name(), blocking_threads, is_simulated);
+        Ok((Handle::new(scheduler, background), lanes))
     }
 }
 

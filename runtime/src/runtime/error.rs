@@ -15,6 +15,10 @@ pub enum BuildError {
     )]
     Workers(usize),
 
+    /// The number of threads for blocking calls is zero or too large.
+    #[error("a runtime cannot have {0} blocking threads; pass 1 to {MOST_WORKERS}")]
+    BlockingThreads(usize),
+
     /// The list of CPUs is empty.
     #[error("`cpus` was given no CPU; list at least one, or leave it out to use any")]
     NoCpus,

@@ -1,11 +1,11 @@
 //! Giving a runtime work, from outside it or from one of its tasks.
 
-use super::block_on::drive;
+use crate::background::Background;
 use crate::dag::{DagBuilder, DagError, DagHandle, Job, Registry, StatefulFn};
 use crate::monitor::Report;
 use crate::scheduler::{Priority, Scheduler, context};
 use crate::shim::per_thread;
-use crate::task::{JoinHandle, spawn_on};
+use crate::task::{JoinHandle, assert_may_block, drive, spawn_on};
 use std::cell::RefCell;
 use std::fmt;
 use std::panic::Location;
@@ -19,7 +19,7 @@ per_thread!(static CURRENT: RefCell<Option<Handle>> = RefCell::new(None));
 /// It does not keep the runtime alive. A task spawned after shutdown is cancelled at once.
 #[derive(Clone)]
 pub struct Handle {
-    pub(super) dags: Arc<Registry>,
+    pub(crate) dags: Arc<Registry>,
 }
 
 impl Handle {
@@ -50,7 +50,7 @@ impl Handle {
     where
         F: Future<Output: Send + 'static> + Send + 'static,
     {
-        self.spawn_with_priority(context::priority(), future)
+        self.spawn_with_priority(context::own_priority(), future)
     }
 
     /// Runs `future` as a task of this priority.
@@ -144,11 +144,7 @@ impl Handle {
     /// On a worker, where it could wait for ever for a task that needs that worker.
     #[track_caller]
     pub fn block_on<F: IntoFuture>(&self, future: F) -> F::Output {
-        assert!(
-            context::worker().is_none(),
-            "`block_on` was called on a redag worker, which it would keep from its tasks: \
-             use `.await` instead"
-        );
+        assert_may_block("block_on", self.scheduler());
         let _entered = self.enter();
         drive(self.scheduler(), future.into_future())
     }
@@ -159,16 +155,16 @@ impl Handle {
         self.dags.report()
     }
 
-    pub(super) fn new(scheduler: Arc<Scheduler>) -> Self {
-        Self { dags: Arc::new(Registry::new(scheduler)) }
+    pub(super) fn new(scheduler: Scheduler, background: Background) -> Self {
+        Self { dags: Arc::new(Registry::new(Arc::new(scheduler), background)) }
     }
 
-    pub(super) fn scheduler(&self) -> &Arc<Scheduler> {
+    pub(crate) fn scheduler(&self) -> &Arc<Scheduler> {
         &self.dags.scheduler
     }
 
     /// Makes this the current handle for as long as the result is held.
-    pub(super) fn enter(&self) -> Entered {
+    pub(crate) fn enter(&self) -> Entered {
         Entered(CURRENT.with(|current| current.replace(Some(self.clone()))))
     }
 
@@ -185,7 +181,7 @@ impl fmt::Debug for Handle {
     }
 }
 
-pub(super) struct Entered(Option<Handle>);
+pub(crate) struct Entered(Option<Handle>);
 
 impl Drop for Entered {
     fn drop(&mut self) {

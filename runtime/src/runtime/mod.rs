@@ -1,13 +1,15 @@
 //! The facade: a runtime's threads, from building to shutdown.
 
-mod block_on;
+mod blocking;
 mod builder;
+mod channels;
 mod error;
 mod handle;
 mod pool;
 mod preemption;
 mod shutdown;
 
+pub use blocking::spawn_blocking;
 pub use builder::Builder;
 pub use error::BuildError;
 pub use handle::{Handle, spawn, spawn_with_priority};
@@ -26,7 +28,7 @@ use std::time::Duration;
 /// # Shutdown
 ///
 /// Dropping the runtime, from any thread or task, [aborts](crate::DagHandle::abort) every DAG, runs
-/// the stop hooks, drops every task's future and joins every worker but the caller. Other tasks
+/// the stop hooks, drops every task's future and joins every thread but the caller. Other tasks
 /// keep running until the hooks are done, so a hook can rely on them.
 ///
 /// A poll that never returns cannot be stopped, and the drop waits for it.

@@ -18,6 +18,10 @@ pub(super) struct ThreadSetup {
 }
 
 impl ThreadSetup {
+    pub(super) fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or("redag")
+    }
+
     /// Sets up the calling thread.
     fn apply(&self, policy: Option<Policy>) -> Result<(), BuildError> {
         if let Some(cpus) = &self.cpus {
@@ -82,7 +86,7 @@ impl Pool {
     /// Starts one more thread in `lane`. It serves the lane even if its set-up fails.
     pub(super) fn add_worker(&mut self, lane: LaneId) -> Result<(), BuildError> {
         let (policy, number) = (self.lanes[lane].policy, self.lanes[lane].threads.len());
-        let prefix = self.setups.wanted.name.as_deref().unwrap_or("redag");
+        let prefix = self.setups.wanted.name();
         let mut builder = thread::Builder::new().name(match self.lanes() {
             1 => format!("{prefix}-{number}"),
             _ => format!("{prefix}-{lane}-{number}"),
@@ -122,11 +126,14 @@ impl Pool {
     }
 
     /// Joins every thread but the caller's, all of which must have been dismissed, and says whether
-    /// they ended within `limit`. Users' thread-local destructors are all that they still run.
+    /// they ended within `limit`. Workers run only users' thread-local destructors by then.
     pub(super) fn join(self, own_seat: Option<WorkerId>, limit: Option<Duration>) -> bool {
         let threads = self.lanes.into_iter().flat_map(|lane| lane.threads);
+        let workers =
+            threads.filter(move |&(id, _)| Some(id) != own_seat).map(|(_, thread)| thread);
+        let others = self.handle.dags.background.threads.take_others();
         let join_all = move || {
-            for (_, thread) in threads.filter(|&(id, _)| Some(id) != own_seat) {
+            for thread in workers.chain(others) {
                 if thread.join().is_err() {
                     fault::report(log::Level::Error, "a worker thread panicked");
                 }

@@ -40,12 +40,6 @@ pub enum Preemption {
     Nice,
 }
 
-pub(super) struct Lanes {
-    /// Lowest first. `None` keeps the policy that the thread inherits.
-    pub(super) policies: Vec<Option<Policy>>,
-    pub(super) fill: Fill,
-}
-
 const NICEST: i32 = 19;
 
 /// Lowest first: each lane's steps of nice value from the caller's to the nicest, in nineteenths,
@@ -59,17 +53,29 @@ const NICE_LANES: [(i32, Duration); 5] = [
 ];
 
 impl Preemption {
-    pub(super) fn lanes(&self) -> Result<Lanes, BuildError> {
+    /// How many lanes there are, and how they are used.
+    pub(super) fn lanes(&self) -> Result<(usize, Fill), BuildError> {
+        match self {
+            Self::AwaitPoints => Ok((1, Fill::FromTop)),
+            Self::Realtime(range)
+                if range.is_empty() || *range.start() < 1 || *range.end() > 99 =>
+            {
+                Err(BuildError::RealtimeRange(range.clone()))
+            }
+            Self::Realtime(range) => Ok((1 + range.len(), Fill::FromBottom)),
+            Self::Nice => Ok((NICE_LANES.len(), Fill::FromTop)),
+        }
+    }
+
+    /// Each lane's policy, lowest first. `None` keeps the one that the thread inherits.
+    pub(super) fn policies(&self) -> Result<Vec<Option<Policy>>, BuildError> {
         let own_nice = || os::nice().map_err(|cause| self.refused(cause));
         match self {
-            Self::AwaitPoints => Ok(Lanes { policies: vec![None], fill: Fill::FromTop }),
+            Self::AwaitPoints => Ok(vec![None]),
             Self::Realtime(range) => {
-                if range.is_empty() || *range.start() < 1 || *range.end() > 99 {
-                    return Err(BuildError::RealtimeRange(range.clone()));
-                }
                 let plain = Policy::Fair { nice: own_nice()?, slice: None };
                 let policies = [plain].into_iter().chain(range.clone().map(Policy::Fifo));
-                Ok(Lanes { policies: policies.map(Some).collect(), fill: Fill::FromBottom })
+                Ok(policies.map(Some).collect())
             }
             Self::Nice => {
                 let own = own_nice()?;
@@ -81,7 +87,7 @@ impl Preemption {
                 let lanes = values.into_iter().zip(NICE_LANES);
                 let policies =
                     lanes.map(|(nice, (_, slice))| Policy::Fair { nice, slice: Some(slice) });
-                Ok(Lanes { policies: policies.map(Some).collect(), fill: Fill::FromTop })
+                Ok(policies.map(Some).collect())
             }
         }
     }

@@ -4,7 +4,7 @@
 //! 2. Abort them, and wait for their stop hooks, which may still need the other tasks. Hooks that
 //!    are slow to end get the highest priority, in case those tasks starve them.
 //! 3. Refuse new tasks, abort the other tasks, and wait for their futures to be dropped.
-//! 4. Dismiss the workers and join them.
+//! 4. Dismiss the workers, and join them and the threads that make blocking calls and run hooks.
 //!
 //! Steps 1 and 2 give up after the DAGs' stop timeout, since a stage may be blocked on a task that
 //! only step 3 drops. A lane whose workers are all stuck gets one more, so that a stuck poll keeps
@@ -14,6 +14,7 @@
 use super::Handle;
 use super::pool::Pool;
 use crate::DagHandle;
+use crate::dag::excuse_this_thread;
 use crate::scheduler::{LaneStatus, Remaining, Scheduler, TaskInfo, WorkerId, context};
 use crate::shim::{Parker, real_time};
 use std::fmt;
@@ -27,9 +28,9 @@ const PATIENCE: Duration = Duration::from_millis(50);
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ShutdownError {
-    /// The tasks and stages that were holding a worker.
+    /// The tasks and stages that were holding a worker, and blocking calls that had not returned.
     pub stuck: Vec<String>,
-    /// Those that were waiting for a worker, or awaiting something in a stop hook.
+    /// Those that were waiting for a worker, for their own thread, or in a stop hook.
     pub waiting: Vec<String>,
 }
 
@@ -62,6 +63,7 @@ pub(super) fn shut_down(
     // A stuck worker may have preempted this thread, or a worker that holds a lock that it needs.
     let _until_this_returns = pool.outrank();
     let scheduler = handle.scheduler();
+    excuse_this_thread(scheduler);
     let own_worker = context::worker_of(scheduler);
     let own_seat = own_worker.as_ref().map(|worker| worker.id);
     let patience = limit.map_or(PATIENCE, |limit| (limit / 16).clamp(PATIENCE / 50, PATIENCE));
@@ -103,16 +105,19 @@ pub(super) fn shut_down(
     waiter.wait(limit, |left| left.tasks == 0);
 
     let unfinished = scheduler.close(own_seat, waiter.caller.as_deref());
+    let background = &handle.dags.background;
+    background.close();
     if unfinished.is_empty() {
         let left = (limit < Duration::MAX).then(|| limit.saturating_sub(waiter.elapsed()));
-        let exiting = vec!["a worker thread, as it exited".to_owned()];
-        return match waiter.pool.join(own_seat, left) {
-            true => Ok(()),
-            false => Err(ShutdownError { stuck: exiting, waiting: Vec::new() }),
-        };
+        if waiter.pool.join(own_seat, left) {
+            return Ok(());
+        }
+        let mut stuck = background.running();
+        stuck.extend(stuck.is_empty().then(|| "a worker thread, as it exited".to_owned()));
+        return Err(ShutdownError { stuck, waiting: Vec::new() });
     }
     // No thread is joined: even a dismissed one may be starved by one that is stuck.
-    let (mut stuck, mut waiting) = (Vec::new(), Vec::new());
+    let (mut stuck, mut waiting) = (background.running(), Vec::new());
     for task in unfinished {
         if task.is_polling() { &mut stuck } else { &mut waiting }.push(task.name.to_string());
     }

@@ -1,6 +1,6 @@
 //! A runtime's time, and how a thread sleeps until a moment of it.
 
-use super::ManualClock;
+use super::ExternalClock;
 use crate::shim::{Parker, real_time};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -24,6 +24,14 @@ impl Time {
         Self(self.0.saturating_sub(1))
     }
 
+    pub(crate) fn nanos(self) -> u64 {
+        self.0
+    }
+
+    pub(crate) fn from_nanos(nanos: u64) -> Self {
+        Self(nanos)
+    }
+
     pub(crate) fn since(self, earlier: Self) -> Duration {
         Duration::from_nanos(self.0.saturating_sub(earlier.0))
     }
@@ -32,27 +40,35 @@ impl Time {
 #[derive(Debug)]
 pub(crate) struct Clock {
     epoch: Instant,
-    manual: Option<ManualClock>,
-    /// Since when real time is added to the manual clock's.
+    external: Option<ExternalClock>,
+    /// Since when real time is added to the external clock's.
     running_since: OnceLock<Instant>,
 }
 
 impl Clock {
-    pub(crate) fn new(manual: Option<ManualClock>) -> Self {
+    pub(crate) fn new(external: Option<ExternalClock>) -> Self {
         // An early epoch keeps the phase of a DAG whose start precedes the runtime.
         const DECADE: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
         let now = real_time();
-        let now = manual.as_ref().map_or(now, |manual| manual.start().min(now));
+        let now = external.as_ref().map_or(now, |external| external.start().min(now));
         let epoch = now.checked_sub(DECADE).unwrap_or(now);
-        Self { epoch, manual, running_since: OnceLock::new() }
+        Self { epoch, external, running_since: OnceLock::new() }
     }
 
     pub(crate) fn now(&self) -> Time {
-        let Some(manual) = &self.manual else {
-            return self.time_of(real_time());
+        self.time_of(self.instant())
+    }
+
+    pub(crate) fn instant(&self) -> Instant {
+        let Some(external) = &self.external else {
+            return real_time();
         };
         let run_on = self.running_since.get().map(|&since| real_time() - since);
-        self.time_of(manual.now() + run_on.unwrap_or_default())
+        external.now() + run_on.unwrap_or_default()
+    }
+
+    pub(crate) fn jumps(&self) -> u64 {
+        self.external.as_ref().map_or(0, ExternalClock::jumps)
     }
 
     #[inline]
@@ -73,7 +89,7 @@ impl Clock {
         if deadline == Time::NEVER {
             return parker.park(None);
         }
-        let alarm = self.manual.as_ref().map(|m| m.alarm(self.instant_of(deadline), parker));
+        let alarm = self.external.as_ref().map(|e| e.alarm(self.instant_of(deadline), parker));
         let follows_real_time = alarm.is_none() || self.running_since.get().is_some();
         let left = deadline.since(self.now());
         if !left.is_zero() {
@@ -81,11 +97,11 @@ impl Clock {
         }
     }
 
-    /// Lets a manual clock run on in real time, so that time limits expire during shutdown.
+    /// Lets an external clock run on in real time, so that time limits expire during shutdown.
     pub(crate) fn run_freely(&self) {
-        if let Some(manual) = &self.manual {
+        if let Some(external) = &self.external {
             self.running_since.get_or_init(real_time);
-            manual.ring(|_| true);
+            external.ring_all();
         }
     }
 }

@@ -9,6 +9,7 @@ use super::shared::Synced;
 use super::{LaneId, Priority, Scheduler, TaskInfo, WorkerId};
 use crate::shim::Parker;
 use std::sync::Arc;
+use std::task::Waker;
 
 #[derive(Default)]
 pub(super) struct Closing {
@@ -64,7 +65,7 @@ impl Synced {
     fn dismiss(&mut self, workers: impl IntoIterator<Item = WorkerId>) {
         for worker in workers {
             self.seats[worker].dismissed = true;
-            self.seats[worker].parker.iter().for_each(Parker::unpark);
+            self.seats[worker].unparker.iter().for_each(Waker::wake_by_ref);
         }
     }
 
@@ -83,6 +84,10 @@ impl Scheduler {
             synced.closing.waiter = Some(waiter.clone());
             synced.remaining(caller)
         })
+    }
+
+    pub(crate) fn remaining(&self) -> Remaining {
+        self.update(|synced| synced.remaining(None))
     }
 
     /// Refuses new tasks, and aborts every task that is not a stage.
@@ -132,7 +137,7 @@ impl Scheduler {
             if unfinished.iter().any(|task| !task.is_polling())
                 && let Some(kept) = idle.pop()
             {
-                synced.seats[kept].parker.iter().for_each(Parker::unpark);
+                synced.seats[kept].unparker.iter().for_each(Waker::wake_by_ref);
             }
             synced.dismiss(idle);
             unfinished

@@ -5,6 +5,7 @@ use crate::shim::{Mutex, per_thread};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::task::Waker;
 
 per_thread!(static ROLE: RefCell<Option<Role>> = RefCell::new(None));
 
@@ -33,8 +34,8 @@ pub(crate) struct Worker {
     pub(crate) id: WorkerId,
     pub(crate) lane: Cell<LaneId>,
     pub(crate) task: RefCell<Option<Arc<TaskInfo>>>,
-    /// The current task has ended.
-    pub(super) task_ended: Cell<bool>,
+    /// The current task, once it has ended. The next pick takes it off the live list.
+    pub(super) ended: Cell<Option<Arc<TaskInfo>>>,
     /// Inside [`hand_over`].
     pub(super) handing_over: Cell<bool>,
     /// Tasks woken at the very end of a poll, which the worker queues as it picks.
@@ -79,11 +80,19 @@ pub(super) fn lane_in(scheduler: &Scheduler) -> Option<LaneId> {
     Some(worker_of(scheduler)?.lane.get())
 }
 
-/// The priority of the running task, or plain outside of one.
+/// Gives `None` outside a task.
+pub(crate) fn with_task<R>(read: impl FnOnce(&Arc<TaskInfo>) -> R) -> Option<R> {
+    worker()?.task.borrow().as_ref().map(read)
+}
+
+/// The priority that the running task runs at, or plain outside of one.
 pub(crate) fn priority() -> Priority {
-    worker()
-        .and_then(|worker| Some(worker.task.borrow().as_ref()?.priority()))
-        .unwrap_or(Priority::PLAIN)
+    with_task(|task| task.priority()).unwrap_or(Priority::PLAIN)
+}
+
+/// The same, leaving out ceilings. This is what a spawned task inherits.
+pub(crate) fn own_priority() -> Priority {
+    with_task(|task| task.own_priority()).unwrap_or(Priority::PLAIN)
 }
 
 /// Tells the worker that runs `task` that this poll is its last.
@@ -91,7 +100,7 @@ pub(crate) fn end_task(task: &Arc<TaskInfo>) {
     if let Some(worker) = worker()
         && worker.task.borrow().as_ref().is_some_and(|running| Arc::ptr_eq(running, task))
     {
-        worker.task_ended.set(true);
+        worker.ended.set(Some(task.clone()));
     }
 }
 
@@ -114,8 +123,10 @@ pub(super) fn promise_to_pick(scheduler: &Scheduler) -> Option<LaneId> {
 }
 
 impl Worker {
-    pub(super) fn new(scheduler: Arc<Scheduler>, id: WorkerId) -> Self {
-        let (lane, task, task_ended, handing_over, woken, must_pick) = Default::default();
-        Self { scheduler, id, lane, task, task_ended, handing_over, woken, must_pick }
+    /// Takes seat `id`. Whoever finds it work while it sleeps calls `unparker`.
+    pub(crate) fn new(scheduler: Arc<Scheduler>, id: WorkerId, unparker: Waker) -> Self {
+        scheduler.update(|synced| synced.seats[id].unparker = Some(unparker));
+        let (lane, task, ended, handing_over, woken, must_pick) = Default::default();
+        Self { scheduler, id, lane, task, ended, handing_over, woken, must_pick }
     }
 }

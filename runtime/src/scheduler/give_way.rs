@@ -3,6 +3,7 @@
 use super::{Time, context};
 use crate::shim::per_thread;
 use std::cell::Cell;
+use std::cmp::Ordering;
 
 /// A poll that has been told this often to end is inside some other executor's `block_on`, which
 /// would spin for ever if it were told again.
@@ -14,12 +15,14 @@ struct ThisPoll {
     /// A future inside the innermost timeout gave way to other work.
     preempted: Cell<bool>,
     requests: Cell<u32>,
+    computing: Cell<bool>,
 }
 
 per_thread!(static POLL: ThisPoll = ThisPoll {
     time_limit: Cell::new(Time::NEVER),
     preempted: Cell::new(false),
     requests: Cell::new(0),
+    computing: Cell::new(false),
 });
 
 pub(crate) fn begin_poll() {
@@ -30,15 +33,36 @@ pub(crate) fn begin_poll() {
 /// to be ended.
 #[inline]
 pub(crate) fn to_scheduler() -> bool {
+    to_rival(Ordering::Greater)
+}
+
+/// Like [`to_scheduler`], and also if an equal waits.
+pub(crate) fn to_equals() -> bool {
+    to_rival(Ordering::Equal)
+}
+
+#[inline]
+fn to_rival(rival: Ordering) -> bool {
     let Some(worker) = context::worker() else {
         return false;
     };
-    let wanted = worker.task.borrow().as_ref().is_some_and(|task| {
-        let (scheduler, running) = (&worker.scheduler, task.priority());
-        scheduler.top_rival(worker.lane.get(), running).is_none_or(|top| top > running)
-            || scheduler.clock.has_reached(task.end_by())
-    });
+    let wanted = worker.task.borrow().as_ref().is_some_and(|t| worker.is_wanted_from(t, rival));
     wanted && POLL.with(|poll| poll.request_end().then(|| poll.preempted.set(true)).is_some())
+}
+
+/// Marks a simulated computation. Its poll ends while virtual time passes, which a real one's would
+/// not, so nothing may take that for an await point.
+pub(crate) fn set_computing(computing: bool) {
+    POLL.with(|poll| poll.computing.set(computing));
+}
+
+pub(crate) fn is_computing() -> bool {
+    POLL.with(|poll| poll.computing.get())
+}
+
+/// The earliest deadline of the timeouts around the caller.
+pub(crate) fn time_limit() -> Time {
+    POLL.with(|poll| poll.time_limit.get())
 }
 
 /// Whether a timeout around the caller has run out.
@@ -90,6 +114,6 @@ impl Drop for Outer {
 impl ThisPoll {
     fn request_end(&self) -> bool {
         self.requests.update(|requests| requests.saturating_add(1));
-        self.requests.get() <= MOST_REQUESTS
+        self.requests.get() <= MOST_REQUESTS && !self.computing.get()
     }
 }

@@ -1,6 +1,6 @@
 //! What the scheduler knows of each task that has not ended.
 
-use super::{Priority, Scheduler, Time};
+use super::{Priority, Scheduler, Time, give_way};
 use crate::shim::Mutex;
 use crate::shim::atomic::AtomicU64;
 use crate::shim::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -32,16 +32,22 @@ impl fmt::Display for TaskName {
 pub(crate) struct TaskInfo {
     pub(crate) scheduler: Arc<Scheduler>,
     pub(crate) name: TaskName,
-    /// Written under the scheduler's lock.
+    /// What it runs at, which a ceiling can raise. Written under the scheduler's lock.
     priority: AtomicU64,
+    /// Likewise.
+    own_priority: plain::AtomicU64,
     /// From then on its await points give way, so that even a loop of checkpoints can be ended.
     end_by: AtomicU64,
+    /// The same for a stage's current job. Only the task itself writes it.
+    job_ends_by: plain::AtomicU64,
     /// Held for each wake, if there are several lanes.
     pub(super) waking: Mutex<()>,
     /// Orders nothing, and serves only to name what is stuck.
     polling: plain::AtomicBool,
     /// Its place in [`LiveTasks`], used under the scheduler's lock alone.
     key: plain::AtomicUsize,
+    /// It is in the ready queue. Used under the scheduler's lock alone.
+    queued: plain::AtomicBool,
 }
 
 impl TaskInfo {
@@ -50,10 +56,13 @@ impl TaskInfo {
             scheduler,
             name,
             priority: AtomicU64::new(priority.0),
+            own_priority: priority.0.into(),
             end_by: AtomicU64::new(Time::NEVER.0),
+            job_ends_by: Time::NEVER.0.into(),
             waking: Mutex::new(()),
             polling: false.into(),
             key: 0.into(),
+            queued: false.into(),
         }
     }
 
@@ -66,22 +75,42 @@ impl TaskInfo {
         self.priority.store(priority.0, Relaxed);
     }
 
+    pub(crate) fn own_priority(&self) -> Priority {
+        Priority(self.own_priority.load(Relaxed))
+    }
+
+    pub(super) fn set_own_priority(&self, priority: Priority) {
+        self.own_priority.store(priority.0, Relaxed);
+    }
+
+    pub(super) fn set_queued(&self, queued: bool) {
+        self.queued.store(queued, Relaxed);
+    }
+
+    pub(super) fn is_queued(&self) -> bool {
+        self.queued.load(Relaxed)
+    }
+
     /// Makes the task's next poll drop its future or, in a stage, its job. The caller then wakes it.
     pub(crate) fn abort(&self) {
         self.set_end_by(Time::AT_ONCE);
     }
 
     pub(crate) fn is_aborted(&self) -> bool {
-        self.end_by() == Time::AT_ONCE
+        self.end_by.load(Acquire) == Time::AT_ONCE.0 && !give_way::is_computing()
     }
 
     pub(crate) fn set_end_by(&self, time: Time) {
         self.end_by.store(time.0, Release);
     }
 
+    pub(crate) fn set_job_ends_by(&self, time: Time) {
+        self.job_ends_by.store(time.0, Relaxed);
+    }
+
     #[inline]
     pub(super) fn end_by(&self) -> Time {
-        Time(self.end_by.load(Acquire))
+        Time(self.end_by.load(Acquire).min(self.job_ends_by.load(Relaxed)))
     }
 
     pub(crate) fn set_polling(&self, polling: bool) {
@@ -101,6 +130,7 @@ impl TaskInfo {
 pub(super) struct LiveTask {
     pub(super) info: Arc<TaskInfo>,
     pub(super) waker: Waker,
+    ceilings: Vec<Priority>,
 }
 
 /// async-task keeps no list of idle tasks, and shutdown must reach them all.
@@ -113,7 +143,8 @@ pub(super) struct LiveTasks {
 impl LiveTasks {
     pub(super) fn insert(&mut self, runnable: &Runnable) {
         let info = runnable.metadata();
-        let key = self.tasks.insert(LiveTask { info: info.clone(), waker: runnable.waker() });
+        let task = LiveTask { info: info.clone(), waker: runnable.waker(), ceilings: Vec::new() };
+        let key = self.tasks.insert(task);
         info.key.store(key, Relaxed);
         self.stages += usize::from(info.is_stage());
     }
@@ -125,6 +156,10 @@ impl LiveTasks {
 
     pub(super) fn contains(&self, info: &TaskInfo) -> bool {
         self.tasks.get(info.key.load(Relaxed)).is_some_and(|task| std::ptr::eq(&*task.info, info))
+    }
+
+    pub(super) fn ceilings(&mut self, info: &TaskInfo) -> &mut Vec<Priority> {
+        &mut self.tasks[info.key.load(Relaxed)].ceilings
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &LiveTask> {

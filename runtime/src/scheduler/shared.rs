@@ -7,7 +7,7 @@ use super::queues::{Pick, Queues};
 use super::{
     Clock, LaneId, LaneMap, Priority, Runnable, TaskInfo, Time, TimerKey, WorkerId, context,
 };
-use crate::shim::{Mutex, Parker};
+use crate::shim::Mutex;
 use smallvec::SmallVec;
 use std::ops::RangeBounds;
 use std::sync::Arc;
@@ -15,6 +15,8 @@ use std::task::Waker;
 
 pub(crate) struct Scheduler {
     pub(crate) clock: Clock,
+    /// Its workers are virtual, and run only while their simulation does.
+    pub(crate) is_simulated: bool,
     hints: Box<[Hints]>,
     synced: Mutex<Synced>,
 }
@@ -32,26 +34,35 @@ pub(super) struct Synced {
 /// A worker thread, as the scheduler sees it.
 pub(super) struct Seat {
     pub(super) lane: LaneId,
-    /// `None` until the thread has started.
-    pub(super) parker: Option<Parker>,
+    /// Ends its sleep. `None` until the thread has started.
+    pub(super) unparker: Option<Waker>,
     pub(super) dismissed: bool,
 }
 
 impl Synced {
     fn push(&mut self, runnable: Runnable) {
+        runnable.metadata().set_queued(true);
         self.queues.push(runnable.metadata().priority(), runnable);
+    }
+
+    fn pick(&mut self, lane: LaneId, worker: WorkerId, now: Time) -> Pick<Runnable> {
+        let pick = self.queues.pick(lane, worker, now);
+        if let Pick::Run(runnable) = &pick {
+            runnable.metadata().set_queued(false);
+        }
+        pick
     }
 }
 
 impl Scheduler {
-    pub(crate) fn new(clock: Clock, lanes: LaneMap) -> Self {
+    pub(crate) fn new(clock: Clock, lanes: LaneMap, is_simulated: bool) -> Self {
         let lane_ids = 0..lanes.len();
         let queues = Queues::new(lanes);
         let published: Vec<_> = lane_ids.map(|lane| queues.outlook(lane)).collect();
         let hints = published.iter().copied().map(Hints::new).collect();
         let (live, seats, closing) = Default::default();
         let synced = Mutex::new(Synced { queues, live, seats, closing, published });
-        Self { clock, hints, synced }
+        Self { clock, is_simulated, hints, synced }
     }
 
     pub(super) fn has_several_lanes(&self) -> bool {
@@ -62,7 +73,7 @@ impl Scheduler {
     pub(crate) fn add_worker(&self, lane: LaneId) -> WorkerId {
         self.update(|synced| {
             let worker = synced.seats.len();
-            synced.seats.push(Seat { lane, parker: None, dismissed: false });
+            synced.seats.push(Seat { lane, unparker: None, dismissed: false });
             synced.queues.parking(lane).add_waking(worker);
             worker
         })
@@ -93,25 +104,6 @@ impl Scheduler {
 
     pub(super) fn push(&self, runnable: Runnable) {
         self.update(|synced| synced.push(runnable));
-    }
-
-    /// Gives those of `tasks` that are live, which share one priority, another. It holds at once,
-    /// also for those that are queued or running.
-    pub(crate) fn set_priority<'a>(
-        &self,
-        tasks: impl Iterator<Item = &'a TaskInfo> + Clone,
-        (old, new): (Priority, Priority),
-    ) {
-        self.update(|synced| {
-            let tasks = tasks.filter(|task| synced.live.contains(task));
-            tasks.clone().for_each(|_| synced.queues.remove_task(old));
-            // Only now, so that the new level can take the lane that the old one has left.
-            for task in tasks {
-                task.set_priority(new);
-                synced.queues.add_task(new);
-            }
-            synced.queues.requeue(old, |runnable| runnable.metadata().priority());
-        });
     }
 
     /// Has a worker that serves `priority` call `waker` at `deadline`, in place of timer `old`.
@@ -151,6 +143,10 @@ impl Scheduler {
         Some(outlook.top)
     }
 
+    pub(super) fn next_deadline(&self, lane: LaneId) -> Time {
+        self.hints[lane].read().next_deadline
+    }
+
     #[cold]
     fn top_after_advancing(&self, lane: LaneId, now: Time) -> Priority {
         self.update(|synced| {
@@ -171,13 +167,13 @@ impl Scheduler {
         let (pick, _ended) = self.update(|synced| {
             woken.drain(..).for_each(|runnable| synced.push(runnable));
             let ended = ended.as_deref().map(|task| {
-                synced.queues.remove_task(task.priority());
+                synced.queues.remove_task(task.own_priority());
                 let task = synced.live.remove(task);
                 synced.after_task_ended();
                 task
             });
             let Seat { lane, dismissed, .. } = synced.seats[worker];
-            ((!dismissed).then(|| (lane, synced.queues.pick(lane, worker, now))), ended)
+            ((!dismissed).then(|| (lane, synced.pick(lane, worker, now))), ended)
         });
         pick
     }
@@ -199,7 +195,7 @@ impl Scheduler {
         let mut to_unpark = SmallVec::new();
         self.settle(&mut synced, spared, &mut to_unpark);
         drop(synced);
-        to_unpark.iter().for_each(Parker::unpark);
+        to_unpark.into_iter().for_each(Waker::wake);
         result
     }
 
@@ -207,7 +203,7 @@ impl Scheduler {
         &self,
         Synced { queues, seats, published, .. }: &mut Synced,
         spared: Option<LaneId>,
-        to_unpark: &mut SmallVec<[Parker; 4]>,
+        to_unpark: &mut SmallVec<[Waker; 4]>,
     ) {
         while let Some(lane) = queues.take_marked() {
             let outlook = queues.outlook(lane);
@@ -216,13 +212,13 @@ impl Scheduler {
                 continue;
             }
             queues.rouse(lane, |worker| {
-                let parker = seats[worker].parker.as_ref().expect("a sleeper has started");
+                let unparker = seats[worker].unparker.as_ref().expect("a sleeper has started");
                 // Others now count on this wake-up. A caller of lower OS priority could be
                 // preempted before delivering it, unless it holds the lock that boosts it.
                 if lane > context::lane_in(self).unwrap_or(0) {
-                    parker.unpark();
+                    unparker.wake_by_ref();
                 } else {
-                    to_unpark.push(parker.clone());
+                    to_unpark.push(unparker.clone());
                 }
             });
         }

@@ -2,12 +2,14 @@
 
 use super::context::{self, Role, Worker};
 use super::queues::Pick;
-use super::{Runnable, Scheduler, TaskInfo, WorkerId, give_way};
+use super::{Runnable, Scheduler, TaskInfo, Time, WorkerId, give_way};
 use crate::fault::shielded;
 use crate::shim::Parker;
 use async_task::ScheduleInfo;
+use std::cmp::Ordering;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::task::Wake;
 
 /// async-task's schedule function.
 pub(crate) fn schedule(runnable: Runnable, info: ScheduleInfo) {
@@ -22,34 +24,85 @@ pub(crate) fn schedule(runnable: Runnable, info: ScheduleInfo) {
     }
 }
 
+/// What is left for a worker's thread to do after one turn of its loop.
+pub(crate) enum Step {
+    GoOn,
+    SleepUntil(Time),
+    Leave,
+}
+
+struct Unparker(Parker);
+
+impl Wake for Unparker {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}
+
 /// Serves seat `id` until it is dismissed.
 pub(crate) fn run_worker(scheduler: Arc<Scheduler>, id: WorkerId) {
     let parker = Parker::for_this_thread();
-    scheduler.update(|synced| synced.seats[id].parker = Some(parker.clone()));
-    let worker = Rc::new(Worker::new(scheduler, id));
+    let worker = Rc::new(Worker::new(scheduler, id, Arc::new(Unparker(parker.clone())).into()));
     let _entered = context::enter(Role::Worker(worker.clone()));
-    let mut ended = None;
-    while let Some(pick) = worker.next(ended.take()) {
-        match pick {
-            Pick::Run(runnable) => ended = worker.run(runnable),
-            // One timer at a time, so that due work is never hidden from the other workers.
-            Pick::Fire(waker) => context::hand_over(|| shielded(|| waker.wake())),
-            Pick::SleepUntil(deadline) => worker.scheduler.clock.park_until(&parker, deadline),
+    loop {
+        match worker.step() {
+            Step::GoOn => {}
+            Step::SleepUntil(deadline) => worker.scheduler.clock.park_until(&parker, deadline),
+            Step::Leave => return,
         }
     }
 }
 
 impl Worker {
-    /// Polls a task once, and returns it if it has ended.
-    fn run(&self, runnable: Runnable) -> Option<Arc<TaskInfo>> {
+    pub(crate) fn step(&self) -> Step {
+        match self.next() {
+            Some(Pick::Run(runnable)) => self.run(runnable),
+            // One timer at a time, so that due work is never hidden from the other workers.
+            Some(Pick::Fire(waker)) => context::hand_over(|| shielded(|| waker.wake())),
+            Some(Pick::SleepUntil(deadline)) => return Step::SleepUntil(deadline),
+            None => return Step::Leave,
+        }
+        Step::GoOn
+    }
+
+    /// Polls the task that woke itself in the last poll, with no pick in between. That is how a
+    /// simulated computation keeps its worker.
+    pub(crate) fn resume(&self) {
+        let runnable = self.woken.borrow_mut().pop();
+        runnable.into_iter().for_each(|runnable| self.run(runnable));
+    }
+
+    pub(crate) fn task_to_resume(&self) -> Option<Arc<TaskInfo>> {
+        Some(self.woken.borrow().last()?.metadata().clone())
+    }
+
+    /// When a checkpoint in `task` will next give way, or earlier, unless some task is woken first.
+    pub(crate) fn undisturbed_until(&self, task: &TaskInfo) -> Time {
+        match self.is_wanted_from(task, Ordering::Greater) {
+            true => Time::AT_ONCE,
+            false => self.scheduler.next_deadline(self.lane.get()).min(task.end_by()),
+        }
+    }
+
+    /// Whether `task` is in the way of one that compares with it as `rival` or higher, belongs in
+    /// another lane by now, or is to be ended.
+    #[inline]
+    pub(super) fn is_wanted_from(&self, task: &TaskInfo, rival: Ordering) -> bool {
+        let running = task.priority();
+        let top = self.scheduler.top_rival(self.lane.get(), running);
+        top.is_none_or(|top| top.cmp(&running) >= rival)
+            || self.scheduler.clock.has_reached(task.end_by())
+    }
+
+    fn run(&self, runnable: Runnable) {
         self.task.replace(Some(runnable.metadata().clone()));
         give_way::begin_poll();
         runnable.run();
-        self.task.take().filter(|_| self.task_ended.take())
+        self.task.take();
     }
 
-    fn next(&self, ended: Option<Arc<TaskInfo>>) -> Option<Pick<Runnable>> {
-        let mut woken = self.woken.borrow_mut();
+    fn next(&self) -> Option<Pick<Runnable>> {
+        let (mut woken, ended) = (self.woken.borrow_mut(), self.ended.take());
         let must_pick = self.must_pick.take() || ended.is_some();
         if !must_pick
             && let [only] = woken.as_slice()

@@ -48,6 +48,10 @@ impl Parker {
         *token.lock() = true;
         changed.notify_one();
     }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 /// Catches nothing, so that no failed assertion in a model is mistaken for a task's own fault.

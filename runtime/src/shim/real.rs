@@ -40,6 +40,10 @@ impl Parker {
     pub(crate) fn unpark(&self) {
         self.0.unpark();
     }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.0.id() == other.0.id()
+    }
 }
 
 /// Makes a task from the future that `make` builds out of its metadata.

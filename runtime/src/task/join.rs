@@ -54,7 +54,7 @@ impl<T> JoinHandle<T> {
     /// assert!(runtime.block_on(task).unwrap_err().is_cancelled());
     /// ```
     pub fn abort(&self) {
-        let task = self.task().metadata();
+        let task = self.info();
         task.abort();
         task.waker(self.waker.clone()).wake();
     }
@@ -62,6 +62,10 @@ impl<T> JoinHandle<T> {
     /// Whether the task has returned, panicked or been cancelled.
     pub fn is_finished(&self) -> bool {
         self.task().is_finished()
+    }
+
+    pub(crate) fn info(&self) -> &Arc<TaskInfo> {
+        self.task().metadata()
     }
 
     fn task(&self) -> &Task<T> {
@@ -91,7 +95,7 @@ impl<T> Drop for JoinHandle<T> {
 impl<T> fmt::Debug for JoinHandle<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("JoinHandle")
-            .field("task", &self.task().metadata().name)
+            .field("task", &self.info().name)
             .field("finished", &self.is_finished())
             .finish()
     }

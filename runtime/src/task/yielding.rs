@@ -47,7 +47,8 @@ pub(crate) fn poll_checkpoint(cx: &mut Context<'_>) -> Poll<()> {
     if give_way::to_timeout() { requeue(cx) } else { poll_give_way(cx) }
 }
 
-fn requeue(cx: &mut Context<'_>) -> Poll<()> {
+/// Ends the poll, and has the task polled again in its turn.
+pub(crate) fn requeue<T>(cx: &mut Context<'_>) -> Poll<T> {
     cx.waker().wake_by_ref();
     Poll::Pending
 }

@@ -7,7 +7,7 @@ mod registration;
 mod sleep;
 mod timeout;
 
-pub use crate::scheduler::ManualClock;
+pub use crate::scheduler::ExternalClock;
 pub use sleep::{Sleep, sleep, sleep_until};
 pub use timeout::{Elapsed, Timeout, timeout};
 
@@ -15,14 +15,11 @@ use crate::scheduler::context;
 use std::time::Instant;
 
 /// The time on the current runtime's clock. That is [`Instant::now`], unless the caller is inside
-/// a runtime that has a [`ManualClock`].
+/// a runtime that has an [`ExternalClock`] or is [simulated](crate::sim).
 pub fn now() -> Instant {
-    runtime_now().unwrap_or_else(Instant::now)
+    runtime_now().unwrap_or_else(crate::shim::real_time)
 }
 
 fn runtime_now() -> Option<Instant> {
-    context::with_role(|role| {
-        let clock = &role.scheduler().clock;
-        clock.instant_of(clock.now())
-    })
+    context::with_role(|role| role.scheduler().clock.instant())
 }

@@ -1,8 +1,8 @@
 //! Waiting until a moment.
 
 use super::registration::Registration;
-use crate::scheduler::Time;
 use crate::scheduler::context::{self, Role};
+use crate::scheduler::{Time, give_way};
 use crate::task::{poll_checkpoint, poll_give_way};
 use std::fmt;
 use std::pin::Pin;
@@ -50,16 +50,16 @@ impl Sleep {
     pub(super) fn deadline(&mut self) -> Time {
         let deadline = context::with_role(|role| {
             let clock = &role.scheduler().clock;
-            let from = *self.from.get_or_insert_with(|| clock.instant_of(clock.now()));
+            let from = *self.from.get_or_insert_with(|| clock.instant());
             clock.time_of(from).plus(self.duration)
         });
         deadline.expect(OUTSIDE)
     }
 
     /// Polls without giving way first.
-    pub(super) fn poll_elapsed(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+    pub(crate) fn poll_elapsed(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         let (deadline, role) = (self.deadline(), context::with_role(Role::clone).expect(OUTSIDE));
-        if role.scheduler().clock.has_reached(deadline) {
+        if role.scheduler().clock.has_reached(deadline) && !give_way::is_computing() {
             self.registration = None;
             return Poll::Ready(());
         }

@@ -104,7 +104,7 @@ fn a_dag_that_stops_on_failure_gives_the_error_to_join() {
     let dag = dag.spawn().unwrap();
     rig.advance(ms(10));
     let failure = rig.block_on(dag.join()).unwrap_err();
-    assert_eq!((&*failure.stage, failure.job), ("strict/parse", Some(1)));
+    assert_eq!((&*failure.stage, failure.job()), ("strict/parse", Some(1)));
     assert!(matches!(failure.cause, Cause::Error(error) if error.is::<std::num::ParseIntError>()));
     let stats = balanced(&dag);
     assert_eq!((stats.completed, stats.failed, stats.released), (1, 1, 2));

@@ -1,6 +1,6 @@
 //! What the tests share.
 
-use redag::time::ManualClock;
+use redag::time::ExternalClock;
 use redag::{Builder, DagHandle, DagStats, Handle, Priority, Runtime};
 use std::cell::Cell;
 use std::fmt::Display;
@@ -30,7 +30,7 @@ pub const fn rate(period_ms: u64) -> Priority {
 /// A runtime on a manual clock.
 pub struct Rig {
     pub runtime: Runtime,
-    pub clock: ManualClock,
+    pub clock: ExternalClock,
     pub start: Instant,
     pub log: Log,
     _watchdog: Watchdog,
@@ -42,7 +42,7 @@ impl Rig {
     }
 
     pub fn from(builder: Builder) -> Self {
-        let (clock, _watchdog) = (ManualClock::new(), Watchdog::start());
+        let (clock, _watchdog) = (ExternalClock::new(), Watchdog::start());
         let runtime = builder.clock(clock.clone()).build().unwrap();
         Self { runtime, start: clock.now(), clock, log: Log::default(), _watchdog }
     }
@@ -203,7 +203,7 @@ impl Watchdog {
 }
 
 /// Computes for ever, with a checkpoint every millisecond of `clock`.
-pub async fn compute(clock: ManualClock) {
+pub async fn compute(clock: ExternalClock) {
     loop {
         clock.advance(ms(1));
         redag::checkpoint().await;

@@ -66,9 +66,9 @@ fn the_report_is_an_aligned_table_whatever_the_names() {
     rig.dag("地図\n\x1b").period(Duration::from_secs(1)).spawn_periodic(|_| sleep(HOUR)).unwrap();
     rig.advance(us(1500));
     let expected = [
-        "DAG           period  released  completed  skipped  failed  cancelled   missed  lateness     p50     p99   p99.9     max",
-        "contrôle         2ms         1          1        0       0          0  100.00%  500.00µs  1.50ms  1.50ms  1.50ms  1.50ms",
-        "地図\\n\\u{1b}      1s         1          0        0       0          0    0.00%         -       -       -       -       -",
+        "DAG           period  released  completed  skipped  failed  cancelled  dropped   missed  lateness     p50     p99   p99.9     max",
+        "contrôle         2ms         1          1        0       0          0        0  100.00%  500.00µs  1.50ms  1.50ms  1.50ms  1.50ms",
+        "地図\\n\\u{1b}      1s         1          0        0       0          0        0    0.00%         -       -       -       -       -",
     ];
     assert_eq!(rig.report().to_string(), expected.join("\n"));
 }

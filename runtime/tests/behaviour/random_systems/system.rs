@@ -2,7 +2,7 @@
 
 use super::plan::{self, Command, Ending, HORIZON};
 use crate::rig::*;
-use redag::time::{ManualClock, sleep_until};
+use redag::time::{ExternalClock, sleep_until};
 use redag::{
     DagBuilder, DagHandle, DagStats, Job, OnFailure, Port, Priority, Skip, StageError, ThisJob,
 };
@@ -43,7 +43,7 @@ struct Probe {
     stage: usize,
     plan: plan::Stage,
     events: Events,
-    clock: ManualClock,
+    clock: ExternalClock,
     faster_dags: Arc<OnceLock<Vec<DagHandle>>>,
 }
 

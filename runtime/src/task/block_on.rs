@@ -46,7 +46,31 @@ impl Drop for OwnTimers {
     }
 }
 
-pub(super) fn drive<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Output {
+/// Panics where `call`, which blocks, could wait for ever.
+#[track_caller]
+pub(crate) fn assert_may_block(call: &str, scheduler: &Scheduler) {
+    assert!(
+        context::worker().is_none(),
+        "`{call}` was called on a redag worker, which it would keep from its tasks: \
+         use `.await` instead"
+    );
+    assert!(
+        !scheduler.is_simulated,
+        "`{call}` would wait for ever, because a simulation runs only inside its own methods: \
+         use `Simulation::block_on`, or `.await` in a task"
+    );
+}
+
+pub(crate) fn drive<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Output {
+    drive_with(scheduler, future, |parker, deadline| scheduler.clock.park_until(parker, deadline))
+}
+
+/// `wait` must return by the deadline, or once the parker is unparked.
+pub(crate) fn drive_with<F: Future>(
+    scheduler: &Arc<Scheduler>,
+    future: F,
+    mut wait: impl FnMut(&Parker, Time),
+) -> F::Output {
     let timers = OwnTimers(Arc::default());
     let role = Role::Caller { scheduler: scheduler.clone(), timers: timers.0.clone() };
     let _entered = (context::enter(role), give_way::without_time_limit());
@@ -63,7 +87,7 @@ pub(super) fn drive<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Outp
             if std::mem::take(&mut *signal.woken.lock()) {
                 break;
             }
-            scheduler.clock.park_until(&signal.parker, next_deadline);
+            wait(&signal.parker, next_deadline);
         }
     }
 }

@@ -1,0 +1,177 @@
+//! A join's inputs: reads them in order of arrival, and keeps track of the messages that it holds.
+
+use super::matching;
+use super::streams::Stores;
+use crate::scheduler::give_way;
+use crate::sync::Stamp;
+use crate::sync::trail::Trail;
+use std::collections::VecDeque;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+pub(super) enum Read {
+    /// This input holds one more message.
+    From(usize, Trail),
+    GaveWay,
+    Nothing,
+}
+
+/// What is known of a message, whose value is in its input's store.
+#[derive(Clone, Copy)]
+struct Entry {
+    timestamp: Duration,
+    stamp: Stamp,
+    /// Its stamp is only the time at which it was read.
+    is_vague: bool,
+    /// Orders messages that arrived at the same time.
+    serial: u64,
+}
+
+#[derive(Default)]
+struct Input {
+    /// Oldest first.
+    held: VecDeque<Entry>,
+    /// Read from the stream, to learn whether it comes before the other inputs' next.
+    next: Option<Entry>,
+    trail: Trail,
+    has_ended: bool,
+}
+
+pub(super) struct Inputs<T> {
+    stores: Box<dyn Stores<T>>,
+    inputs: Vec<Input>,
+    serial: u64,
+    /// What has happened since the join's reader was last told.
+    news: Trail,
+}
+
+impl<T> Inputs<T> {
+    pub(super) fn new(mut stores: Box<dyn Stores<T>>) -> Self {
+        let count = (0..).take_while(|&input| stores.get(input).is_some()).count();
+        let inputs = std::iter::repeat_with(Input::default).take(count).collect();
+        Self { stores, inputs, serial: 0, news: Trail::default() }
+    }
+
+    /// Takes in the message that arrived first.
+    pub(super) fn read(&mut self, cx: &mut Context<'_>) -> Read {
+        if give_way::to_scheduler() || !(0..self.inputs.len()).all(|at| self.look_ahead(at, cx)) {
+            return Read::GaveWay;
+        }
+        let waiting = self.inputs.iter_mut().enumerate().filter(|(_, input)| input.next.is_some());
+        let order = |input: &Input| input.next.map(|next| (next.stamp.arrival, next.serial));
+        let Some((place, input)) = waiting.min_by_key(|(_, input)| order(input)) else {
+            return Read::Nothing;
+        };
+        let entry = input.next.take();
+        input.held.extend(entry);
+        let is_vague = entry.is_some_and(|entry| entry.is_vague);
+        Read::From(place, Trail { stamp: entry.map(|entry| entry.stamp), is_vague, ..input.trail })
+    }
+
+    /// Says whether it is known if the input has a next message.
+    fn look_ahead(&mut self, place: usize, cx: &mut Context<'_>) -> bool {
+        let input = &mut self.inputs[place];
+        let Some(store) = self.stores.get(place) else { return true };
+        if input.next.is_some() || input.has_ended {
+            return true;
+        }
+        let polled = input.trail.follow(|| store.poll_read(cx));
+        self.news.skipped += std::mem::take(&mut input.trail.skipped);
+        self.news.unused += std::mem::take(&mut input.trail.unused);
+        match polled {
+            Poll::Pending => return !input.trail.gave_way,
+            Poll::Ready(None) => input.has_ended = true,
+            Poll::Ready(Some(timestamp)) => {
+                let Trail { stamp, is_vague, .. } = input.trail.take();
+                let is_vague = is_vague || stamp.is_none();
+                let stamp = stamp.unwrap_or_else(|| Stamp::entering(crate::time::now()));
+                self.serial += 1;
+                input.next = Some(Entry { timestamp, stamp, is_vague, serial: self.serial });
+            }
+        }
+        true
+    }
+
+    /// Drops all but the newest `count` messages that `input` holds.
+    pub(super) fn keep_newest(&mut self, input: usize, count: usize) {
+        self.news.unused += self.forget(input, count);
+    }
+
+    /// If the newest message of `input` completes a set, makes that set each input's oldest.
+    pub(super) fn align(&mut self, input: usize, tolerance: Duration) -> bool {
+        let timestamps = |at: usize| self.inputs[at].held.iter().map(|entry| entry.timestamp);
+        let set = matching::closest_set(self.inputs.len(), timestamps, input, tolerance);
+        for (input, &place) in set.iter().flatten().enumerate() {
+            self.keep_newest(input, self.inputs[input].held.len() - place);
+        }
+        set.is_some()
+    }
+
+    /// Makes an item of each input's oldest message.
+    pub(super) fn take_oldest(&mut self, fired: usize) -> T {
+        let entries = self.inputs.iter_mut().filter_map(|input| input.held.pop_front());
+        let combined = entries.reduce(|a, b| Entry {
+            stamp: Stamp {
+                origin: a.stamp.origin.min(b.stamp.origin),
+                arrival: a.stamp.arrival.max(b.stamp.arrival),
+            },
+            is_vague: a.is_vague || b.is_vague,
+            ..a
+        });
+        self.item(fired, combined)
+    }
+
+    /// Makes an item of each input's newest message, and keeps those.
+    pub(super) fn share(&mut self, fired: usize) -> T {
+        self.forget(fired, 1);
+        self.item(fired, self.inputs[fired].held.back().copied())
+    }
+
+    fn item(&mut self, fired: usize, entry: Option<Entry>) -> T {
+        self.news.stamp = entry.map(|entry| entry.stamp);
+        self.news.is_vague = entry.is_some_and(|entry| entry.is_vague);
+        self.stores.item(fired)
+    }
+
+    /// Lets go of the streams and of every message, which are counted if they `were_unused`.
+    pub(super) fn discard_all(&mut self, were_unused: bool) {
+        for (place, input) in self.inputs.iter_mut().enumerate() {
+            let messages = std::mem::take(&mut input.held).len() + input.next.take().iter().len();
+            self.news.unused += if were_unused { messages as u64 } else { 0 };
+            self.stores.get(place).into_iter().for_each(|store| store.close());
+        }
+    }
+
+    fn forget(&mut self, input: usize, keep: usize) -> u64 {
+        let held = &mut self.inputs[input].held;
+        let count = held.drain(..held.len().saturating_sub(keep)).count();
+        self.stores.get(input).into_iter().for_each(|store| store.drop_oldest(count));
+        count as u64
+    }
+
+    pub(super) fn all_hold_one(&self) -> bool {
+        !self.inputs.is_empty() && self.inputs.iter().all(|input| !input.held.is_empty())
+    }
+
+    pub(super) fn all_have_ended(&self) -> bool {
+        self.inputs.iter().all(|input| input.has_ended)
+    }
+
+    pub(super) fn one_is_spent(&self) -> bool {
+        self.inputs.iter().any(|input| input.has_ended && input.held.is_empty())
+    }
+
+    /// The inputs, seen as one source.
+    pub(super) fn source(&self) -> Trail {
+        let trails = self.inputs.iter().map(|input| input.trail);
+        Trail {
+            depth: trails.clone().map(|trail| trail.depth.max(1)).sum(),
+            is_lossless: trails.clone().any(|trail| trail.is_lossless),
+            ..Trail::default()
+        }
+    }
+
+    pub(super) fn take_news(&mut self) -> Trail {
+        std::mem::take(&mut self.news)
+    }
+}
