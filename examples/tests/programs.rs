@@ -33,3 +33,16 @@ fn diff_drive_ends_with_its_motors_at_zero() {
     assert!(last.ends_with("motors 0.00 and 0.00 m/s"), "{output}");
     assert!(row(&output, "drive").1 > 0, "{output}");
 }
+
+#[test]
+fn udp_sensor_handles_the_last_reading_and_ends_with_its_stream() {
+    let output = output_of(env!("CARGO_BIN_EXE_udp_sensor"));
+    assert!(output.starts_with("nearest obstacle: 510 mm\n"), "{output}");
+    assert!(row(&output, "range").1 > 0, "{output}");
+}
+
+#[test]
+fn tokio_library_gets_its_answers_inside_a_stage() {
+    let expected = String::from_iter((96..=100).rev().map(|n| format!("battery at {n}%\n")));
+    assert_eq!(output_of(env!("CARGO_BIN_EXE_tokio_library")), expected);
+}

@@ -45,7 +45,7 @@ pub(crate) use latest::latest;
 pub use latest::{Latest, LatestSender, Sample};
 pub use lossless::LosslessSender;
 pub(crate) use lossless::lossless;
-pub use mutex::Mutex;
+pub use mutex::{Mutex, Section};
 pub use receiver::Receiver;
 pub(crate) use stamp::Stamp;
 pub use stamp::with_origin;

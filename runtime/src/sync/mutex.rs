@@ -69,30 +69,62 @@ impl<T> Mutex<T> {
     /// # Errors
     ///
     /// If the caller's own priority is above the ceiling, or if it is not a task.
-    pub async fn lock<R>(&self, section: impl AsyncFnOnce(&mut T) -> R) -> Result<R, LockError> {
-        poll_fn(poll_give_way).await;
-        let task = context::with_task(Clone::clone).ok_or(LockError::OutsideTask)?;
-        let (priority, ceiling) = (task.own_priority(), self.ceiling);
-        if priority > ceiling {
-            return Err(LockError::AboveCeiling { priority, ceiling });
+    // Stating `Send` here spares callers a proof that rustc cannot make if `T` names a lifetime.
+    #[allow(clippy::manual_async_fn)]
+    pub fn lock<F, R>(&self, section: F) -> impl Future<Output = Result<R, LockError>> + Send
+    where
+        T: Send,
+        R: Send,
+        F: AsyncFnOnce(&mut T) -> R + for<'a> Section<'a, T, R> + Send,
+    {
+        async move {
+            poll_fn(poll_give_way).await;
+            let task = context::with_task(Clone::clone).ok_or(LockError::OutsideTask)?;
+            let (priority, ceiling) = (task.own_priority(), self.ceiling);
+            if priority > ceiling {
+                return Err(LockError::AboveCeiling { priority, ceiling });
+            }
+            let ticket = {
+                let mut state = self.state.lock();
+                state
+                    .level
+                    .get_or_insert_with(|| ReservedLevel::new(task.scheduler.clone(), ceiling));
+                state.waiting.ticket(task.priority())
+            };
+            let raised = Raised::new(task, ceiling);
+            let mut turn = Turn { mutex: self, ticket, value: None };
+            poll_fn(|cx| turn.poll_take(cx)).await;
+            let output = section.enter(turn.value.as_mut().expect("it was just taken")).await;
+            drop((turn, raised));
+            poll_fn(poll_give_way).await;
+            Ok(output)
         }
-        let ticket = {
-            let mut state = self.state.lock();
-            state.level.get_or_insert_with(|| ReservedLevel::new(task.scheduler.clone(), ceiling));
-            state.waiting.ticket(task.priority())
-        };
-        let raised = Raised::new(task, ceiling);
-        let mut turn = Turn { mutex: self, ticket, value: None };
-        poll_fn(|cx| turn.poll_take(cx)).await;
-        let output = section(turn.value.as_mut().expect("it was just taken")).await;
-        drop((turn, raised));
-        poll_fn(poll_give_way).await;
-        Ok(output)
     }
 
     /// The value, once nobody else can lock it.
     pub fn into_inner(self) -> T {
         *self.state.lock().value.take().expect("a holder was leaked")
+    }
+}
+
+/// Names the future of a closure given to [`Mutex::lock`], so that it can be required to be `Send`.
+pub trait Section<'a, T, R, Outlives = &'a T> {
+    /// The future, which borrows the value.
+    type Future: Future<Output = R> + Send;
+
+    /// Calls the closure.
+    fn enter(self, value: &'a mut T) -> Self::Future;
+}
+
+impl<'a, F, Fut, T, R> Section<'a, T, R> for F
+where
+    F: FnOnce(&'a mut T) -> Fut,
+    Fut: Future<Output = R> + Send,
+{
+    type Future = Fut;
+
+    fn enter(self, value: &'a mut T) -> Fut {
+        self(value)
     }
 }
 

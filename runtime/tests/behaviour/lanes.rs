@@ -32,18 +32,18 @@ pub fn first_cpu() -> impl Sized {
     TURN.lock()
 }
 
-fn one_worker(mode: Preemption) -> Rig {
+pub fn one_worker(mode: Preemption) -> Rig {
     Rig::from(Runtime::builder().workers(1).preemption(mode))
 }
 
 /// This thread's `SCHED_FIFO` priority, or 0, and its nice value.
-fn os_priority() -> (u32, i64) {
+pub fn os_priority() -> (u32, i64) {
     let stat = this_thread().stat().unwrap();
     (stat.rt_priority.unwrap(), stat.nice)
 }
 
 /// The OS priority that a task gets at `priority`.
-fn lane_of(rig: &Rig, priority: Priority) -> (u32, i64) {
+pub fn lane_of(rig: &Rig, priority: Priority) -> (u32, i64) {
     rig.block_on(rig.spawn_with_priority(priority, async { os_priority() })).unwrap()
 }
 

@@ -1,12 +1,23 @@
-//! redag's behaviour through its public interface, checked by the order of events and on a manual
-//! clock. A name such as `rclcpp#2771` marks a fault that users of another executor reported.
+//! redag's behaviour through its public interface, checked by the order of events and in virtual
+//! time. A name such as `rclcpp#2771` marks a fault that users of another executor reported.
 
+mod alerts;
 mod bad_input;
+#[cfg(target_os = "linux")]
+mod blocking;
+mod channels;
+mod clocks;
 mod dags;
 mod faults;
+mod joins;
 #[cfg(target_os = "linux")]
 mod lanes;
+mod mutex;
 mod order;
+mod overlap;
+mod overruns;
+#[cfg(target_os = "linux")]
+mod own_threads;
 mod permits;
 mod preemption;
 mod races;
@@ -16,6 +27,7 @@ mod rig;
 #[cfg(target_os = "linux")]
 mod scale;
 mod shutdown;
+mod simulation;
 mod statistics;
 mod steering;
 mod stopping;
@@ -23,3 +35,4 @@ mod tasks;
 #[cfg(target_os = "linux")]
 mod threads;
 mod timers;
+mod triggers;

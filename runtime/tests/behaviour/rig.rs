@@ -1,5 +1,7 @@
 //! What the tests share.
 
+use proptest::test_runner::{Config, RngSeed};
+use redag::sim::Simulation;
 use redag::time::ExternalClock;
 use redag::{Builder, DagHandle, DagStats, Handle, Priority, Runtime};
 use std::cell::Cell;
@@ -27,7 +29,7 @@ pub const fn rate(period_ms: u64) -> Priority {
     Priority::from_period(ms(period_ms))
 }
 
-/// A runtime on a manual clock.
+/// A runtime on a clock that the test advances.
 pub struct Rig {
     pub runtime: Runtime,
     pub clock: ExternalClock,
@@ -88,6 +90,29 @@ impl Deref for Rig {
     fn deref(&self) -> &Handle {
         &self.runtime
     }
+}
+
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` ask for more cases, or others.
+pub fn seeded(cases: u32) -> Config {
+    let asked = Config { failure_persistence: None, max_shrink_time: 20_000, ..Config::default() };
+    Config {
+        cases: if std::env::var_os("PROPTEST_CASES").is_some() { asked.cases } else { cases },
+        rng_seed: if asked.rng_seed == RngSeed::Random {
+            RngSeed::Fixed(1)
+        } else {
+            asked.rng_seed
+        },
+        ..asked
+    }
+}
+
+pub fn simulation(workers: usize) -> Simulation {
+    Runtime::builder().workers(workers).simulate().unwrap()
+}
+
+/// Milliseconds since `start`, on the runtime's clock.
+pub fn since(start: Instant) -> u128 {
+    (redag::time::now() - start).as_millis()
 }
 
 /// A DAG's statistics, once they are seen to add up.
