@@ -4,5 +4,8 @@ pub mod drive;
 
 /// Runs the programs in the README and the manual as tests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/pipelines.md"))]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/pipelines.md")]
+#[doc = include_str!("../../docs/events.md")]
+#[doc = include_str!("../../docs/time.md")]
 struct Manual;
