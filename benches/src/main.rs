@@ -5,14 +5,16 @@ mod executors;
 mod os;
 mod output;
 mod recorder;
+mod rounds;
+mod simulation;
 mod soak;
 mod trial;
 mod work;
 mod workload;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Parser, ValueEnum};
-use comparison::compare;
+use comparison::{ExecutorResult, compare};
 use executors::{Executor, Mode};
 use std::io::Write;
 use std::path::PathBuf;
@@ -42,6 +44,17 @@ enum Command {
         #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=1000))]
         rounds: u32,
     },
+    /// Runs a workload on redag in virtual time, with the same result every time
+    Simulate {
+        #[command(flatten)]
+        common: Common,
+        /// How redag preempts
+        #[arg(long, default_value = "await-points")]
+        preemption: Mode,
+        /// The same choice, spelt as for `run`: redag, redag-nice or redag-realtime
+        #[arg(long, conflicts_with = "preemption", hide_possible_values = true)]
+        executor: Option<Executor>,
+    },
     /// Starts and stops DAGs under 3x overload, and fails if anything leaks or is miscounted
     Soak {
         /// How redag preempts
@@ -65,6 +78,12 @@ struct Common {
     json: bool,
 }
 
+impl Common {
+    fn show(&self, result: ExecutorResult) -> String {
+        if self.json { output::json(&result) } else { output::table(&[result]) }
+    }
+}
+
 fn parse_seconds(text: &str) -> Result<Duration> {
     let seconds: f64 = text.parse()?;
     ensure!((0.001..=86_400.0).contains(&seconds), "it must be from 0.001 to 86400");
@@ -76,9 +95,12 @@ fn execute(command: Command) -> Result<String> {
         Command::Run { common, executor } => {
             let mut comparison =
                 compare(Workload::load(&common.file)?, &[executor], common.seconds, 1)?;
-            let refusal = comparison.refused.pop().map(|refusal| anyhow!(refusal.reason));
-            let result = refusal.map_or_else(|| Ok(comparison.executors.remove(0)), Err)?;
-            Ok(if common.json { output::json(&result) } else { output::table(&[result]) })
+            Ok(common.show(comparison.executors.remove(0)))
+        }
+        Command::Simulate { common, preemption, executor } => {
+            let executor = executor.unwrap_or(preemption.into());
+            let workload = Workload::load(&common.file)?;
+            Ok(common.show(simulation::simulate(workload, executor, common.seconds)?))
         }
         Command::Compare { common, mut executors, rounds } => {
             if executors.is_empty() {
@@ -88,7 +110,6 @@ fn execute(command: Command) -> Result<String> {
             executors.dedup();
             let comparison =
                 compare(Workload::load(&common.file)?, &executors, common.seconds, rounds)?;
-            ensure!(!comparison.executors.is_empty(), "{}", comparison.refused[0].reason);
             Ok(if common.json { output::json(&comparison) } else { output::summary(&comparison) })
         }
         Command::Soak { preemption, seconds } => {

@@ -1,8 +1,19 @@
-//! The settings of the calling thread, which the threads that it starts inherit.
+//! Clocks, and the settings of the calling thread, which the threads that it starts inherit.
 
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack};
+use rustix::time::{ClockId, clock_gettime};
 use std::io;
 use std::num::NonZeroU64;
+use std::time::{Duration, Instant};
+
+/// It leaves out whatever preempts the thread.
+pub fn thread_cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
+pub fn sleep_until(moment: Instant) {
+    std::thread::sleep(moment.saturating_duration_since(Instant::now()));
+}
 
 /// Confines the thread to the first `cpus` that it may use, and makes its timers exact.
 pub fn confine(cpus: usize) -> io::Result<()> {

@@ -2,10 +2,10 @@
 
 use crate::workload::Dag;
 use hdrhistogram::Histogram;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DagResult {
     pub name: String,
     pub released: u64,
@@ -15,7 +15,7 @@ pub struct DagResult {
     pub response_us: Response,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Response {
     pub p50: f64,
     pub p99: f64,

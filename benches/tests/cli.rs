@@ -95,6 +95,7 @@ fn a_run_that_can_never_finish_a_job_ends_by_itself() {
     let result: Value =
         serde_json::from_str(&bench(endless, "run --seconds 0.01 --json").unwrap()).unwrap();
     assert_eq!(result["dags"][0]["missed"], 10);
+    assert_eq!(simulate(endless, "--seconds 0.01"), result);
 }
 
 #[test]
@@ -104,6 +105,54 @@ fn every_shipped_workload_runs() {
     assert_eq!(
         files.map(|file| run(file.unwrap().path())).filter(|out| out.contains("redag")).count(),
         9
+    );
+}
+
+fn simulate(file: &str, arguments: &str) -> Value {
+    let output = bench(file, &format!("simulate --json {arguments}")).unwrap();
+    serde_json::from_str(&output).unwrap()
+}
+
+#[test]
+fn simulate_prints_what_run_does() {
+    let result = simulate(WORKLOAD, "--seconds 0.1");
+    assert_eq!(result["executor"], "redag");
+    assert_ran_the_workload(&result);
+    assert!(bench(WORKLOAD, "simulate").unwrap().contains("| slow "));
+}
+
+#[test]
+fn simulated_ecrts_peaks_at_the_bounds_of_preemptive_scheduling() {
+    for mode in ["--preemption realtime", "--executor redag-realtime"] {
+        let result = simulate(include_str!("../workloads/ecrts.toml"), mode);
+        let dags = result["dags"].as_array().unwrap();
+        let peaks: Vec<_> = dags.iter().map(|dag| &dag["response_us"]["max"]).collect();
+        assert_eq!(peaks, [2e3, 6e3, 13e3, 36e3, 170e3].map(Value::from).each_ref());
+        assert!(dags.iter().all(|dag| dag["missed"] == 0));
+    }
+}
+
+#[test]
+fn a_simulation_gives_the_same_output_every_time() {
+    for mode in ["await-points", "nice", "realtime"] {
+        let run = || {
+            simulate(include_str!("../workloads/overload.toml"), &format!("--preemption {mode}"))
+        };
+        assert_eq!(run(), run());
+    }
+}
+
+#[test]
+fn simulate_refuses_peers_two_modes_and_what_would_take_hours() {
+    let refusal = |file, arguments| bench(file, arguments).unwrap_err();
+    assert!(refusal(WORKLOAD, "simulate --executor tokio").contains("tokio cannot be simulated"));
+    assert!(
+        refusal(WORKLOAD, "simulate --executor redag --preemption nice")
+            .contains("cannot be used with")
+    );
+    assert!(
+        refusal(&WORKLOAD.replace("5ms", "1us"), "simulate --seconds 3600")
+            .contains("lower --seconds")
     );
 }
 

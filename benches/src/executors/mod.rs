@@ -1,4 +1,4 @@
-//! The executors that a workload can run on.
+//! The executors that a scenario can run on.
 
 mod peer;
 mod redag;
@@ -6,18 +6,31 @@ mod smol;
 mod threads;
 mod tokio;
 
-use crate::trial::Trial;
-use ::redag::{Preemption, Runtime};
-use anyhow::Result;
+pub use peer::{Peer, Task, Timer};
+
+use ::redag::{DagError, DagHandle, Handle, Preemption, Runtime};
+use anyhow::{Result, anyhow};
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 const FIFO_PRIORITIES: RangeInclusive<u8> = 42..=49;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize)]
+/// One run of something, in the form that each executor needs.
+pub trait Scenario: Send + Sync {
+    fn workers(&self) -> usize;
+    fn spawn_on_redag(self: &Arc<Self>, runtime: &Handle) -> Result<Vec<DagHandle>, DagError>;
+    /// They yield at their checkpoints if `yields`, and end by themselves once the run is over.
+    fn peer_tasks<P: Peer>(self: &Arc<Self>, yields: bool) -> Vec<Task>;
+    /// Sleeps until the run is over.
+    fn wait(&self);
+    /// Ends the run now, without results.
+    fn abandon(&self);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Executor {
     /// redag in its default mode
@@ -28,15 +41,15 @@ pub enum Executor {
     RedagNiceNoSlices,
     /// tokio's multi-threaded runtime, with its own millisecond timers
     Tokio,
-    /// tokio with a timerfd for each DAG, for exact releases
+    /// tokio with a timerfd for each timer, for exact releases
     TokioTimerfd,
     /// async-executor, with async-io's timers
     Smol,
-    /// A thread for each stage
+    /// A thread for each stage or node
     Threads,
     /// redag with `Preemption::Realtime`
     RedagRealtime,
-    /// A SCHED_FIFO thread for each stage, in rate order
+    /// A SCHED_FIFO thread for each stage or node, in order of priority
     ThreadsFifo,
 }
 
@@ -57,21 +70,45 @@ impl From<Mode> for Preemption {
     }
 }
 
+impl From<Mode> for Executor {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::AwaitPoints => Self::Redag,
+            Mode::Nice => Self::RedagNice,
+            Mode::Realtime => Self::RedagRealtime,
+        }
+    }
+}
+
 impl Executor {
-    /// Runs the trial until it is over. Peers yield at its checkpoints if `yields`.
-    pub fn run(self, trial: &Arc<Trial>, yields: bool) -> Result<()> {
+    /// Runs the scenario until it is over. Peers yield at its checkpoints if `yields`.
+    pub fn run(self, scenario: &Arc<impl Scenario>, yields: bool) -> Result<()> {
+        // The executor's threads inherit the CPUs of this new one.
+        let confined = || {
+            crate::os::confine(scenario.workers())?;
+            self.run_here(scenario, yields)
+        };
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().spawn_scoped(scope, confined)?;
+            thread.join().map_err(|_| anyhow!("it panicked"))?
+        })
+    }
+
+    fn run_here(self, scenario: &Arc<impl Scenario>, yields: bool) -> Result<()> {
         let mode = |mode: Mode| Runtime::builder().preemption(mode.into());
         let unslice = || crate::os::use_default_slice().expect("a thread may reset its own slice");
         match self {
-            Self::Redag => redag::run(trial, mode(Mode::AwaitPoints)),
-            Self::RedagNice => redag::run(trial, mode(Mode::Nice)),
-            Self::RedagNiceNoSlices => redag::run(trial, mode(Mode::Nice).on_thread_start(unslice)),
-            Self::RedagRealtime => redag::run(trial, mode(Mode::Realtime)),
-            Self::Tokio => tokio::run::<tokio::Wheel>(trial, yields),
-            Self::TokioTimerfd => tokio::run::<tokio::Timerfd>(trial, yields),
-            Self::Smol => smol::run(trial, yields),
-            Self::Threads => threads::run(trial, yields, None),
-            Self::ThreadsFifo => threads::run(trial, yields, Some(*FIFO_PRIORITIES.end())),
+            Self::Redag => redag::run(scenario, mode(Mode::AwaitPoints)),
+            Self::RedagNice => redag::run(scenario, mode(Mode::Nice)),
+            Self::RedagNiceNoSlices => {
+                redag::run(scenario, mode(Mode::Nice).on_thread_start(unslice))
+            }
+            Self::RedagRealtime => redag::run(scenario, mode(Mode::Realtime)),
+            Self::Tokio => tokio::run::<tokio::Wheel>(scenario, yields),
+            Self::TokioTimerfd => tokio::run::<tokio::Timerfd>(scenario, yields),
+            Self::Smol => smol::run(scenario, yields),
+            Self::Threads => threads::run(scenario, yields, None),
+            Self::ThreadsFifo => threads::run(scenario, yields, Some(*FIFO_PRIORITIES.end())),
         }
     }
 

@@ -1,62 +1,13 @@
-//! A workload on redag, through its public interface.
+//! A scenario on redag.
 
-use crate::trial::Trial;
+use super::Scenario;
 use anyhow::Result;
-use redag::dag::Inputs;
-use redag::{DagBuilder, Port, ThisJob};
 use std::sync::Arc;
 
-pub fn run(trial: &Arc<Trial>, runtime: redag::Builder) -> Result<()> {
-    let runtime = runtime.workers(trial.workload.workers).build()?;
-    let dags = trial.workload.dags.iter().enumerate().map(|(place, dag)| {
-        let mut builder = runtime
-            .dag(&dag.name)
-            .period(dag.period)
-            .deadline(dag.deadline)
-            .max_active(dag.max_active.unwrap_or(usize::MAX))
-            .start_at(trial.start);
-        let mut ports: Vec<Port<u64>> = Vec::new();
-        for stage in &dag.stages {
-            let adder = Adder { builder: &mut builder, trial, dag: place, stage };
-            let port = match stage.after[..] {
-                [] => adder.add(ThisJob, |job| job.index()),
-                [only] => adder.add(&ports[only], |index| *index),
-                _ => adder
-                    .add(stage.after.iter().map(|&from| &ports[from]).collect::<Vec<_>>(), |all| {
-                        *all[0]
-                    }),
-            };
-            ports.push(port);
-        }
-        builder
-    });
-    runtime.spawn_together(dags)?;
-    trial.wait();
-    runtime
-        .report()
-        .dags
-        .into_iter()
-        .find_map(|dag| dag.last_failure)
-        .map_or(Ok(()), |failure| Err(failure.into()))
-}
-
-struct Adder<'a> {
-    builder: &'a mut DagBuilder,
-    trial: &'a Arc<Trial>,
-    dag: usize,
-    stage: &'a crate::workload::Stage,
-}
-
-impl Adder<'_> {
-    /// Each stage passes the job's index on, as the peers' stages do.
-    fn add<I: Inputs>(self, inputs: I, index_of: fn(I::Value) -> u64) -> Port<u64> {
-        let stage = self.trial.stage(self.dag, self.stage);
-        let port =
-            self.builder.stage_with(&self.stage.name, stage, inputs, async move |stage, input| {
-                let index = index_of(input);
-                stage.run(index, redag::checkpoint).await;
-                index
-            });
-        Port::clone(&port)
-    }
+pub fn run(scenario: &Arc<impl Scenario>, runtime: redag::Builder) -> Result<()> {
+    let runtime = runtime.workers(scenario.workers()).build()?;
+    let dags = scenario.spawn_on_redag(&runtime)?;
+    scenario.wait();
+    let failure = dags.iter().find_map(|dag| dag.stats().last_failure);
+    failure.map_or(Ok(()), |failure| Err(failure.into()))
 }

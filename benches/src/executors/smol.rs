@@ -1,25 +1,24 @@
-//! A workload on async-executor, with every worker also driving async-io.
+//! A scenario on async-executor, with every worker also driving async-io.
 
-use super::peer::{self, Peer, Timer};
-use crate::trial::Trial;
+use super::{Peer, Scenario, Timer};
 use anyhow::Result;
 use smol::channel;
 use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-pub fn run(trial: &Arc<Trial>, yields: bool) -> Result<()> {
+pub fn run(scenario: &Arc<impl Scenario>, yields: bool) -> Result<()> {
     let executor = smol::Executor::new();
-    let stages = peer::stages::<Smol>(trial, yields).into_iter();
-    let tasks: Vec<_> = stages.map(|stage| executor.spawn(stage.run())).collect();
+    let tasks = scenario.peer_tasks::<Smol>(yields).into_iter();
+    let tasks: Vec<_> = tasks.map(|task| executor.spawn(task.future)).collect();
     let (keep_running, stop) = channel::bounded::<()>(1);
     thread::scope(|scope| {
         let _until_this_returns = keep_running;
-        for _ in 0..trial.workload.workers {
+        for _ in 0..scenario.workers() {
             thread::Builder::new()
                 .spawn_scoped(scope, || smol::block_on(executor.run(stop.recv())))?;
         }
-        trial.wait();
+        scenario.wait();
         // This passes on a stage's panic.
         tasks
             .into_iter()
@@ -58,7 +57,7 @@ impl Timer for Smol {
         Self
     }
 
-    async fn sleep_until(&mut self, deadline: Instant, _: &Trial) {
+    async fn sleep_until(&mut self, deadline: Instant, _: impl Fn() -> bool + Send) {
         smol::Timer::at(deadline).await;
     }
 }

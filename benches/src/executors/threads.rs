@@ -1,34 +1,31 @@
-//! A workload with a thread for each stage. Its "awaits" block in the standard library.
+//! A scenario with a thread for each task. Its "awaits" block in the standard library.
 
-use super::peer::{self, Peer, Timer};
-use crate::trial::Trial;
+use super::{Peer, Scenario, Task, Timer};
 use anyhow::{Context, Result};
-use std::collections::BTreeSet;
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Instant;
 
-/// With `top_priority`, the fastest DAG runs under `SCHED_FIFO` at that, and each slower one lower.
-pub fn run(trial: &Arc<Trial>, yields: bool, top_priority: Option<u8>) -> Result<()> {
-    let periods: BTreeSet<_> = trial.workload.dags.iter().map(|dag| dag.period).collect();
+/// With `top_priority`, the first rank runs under `SCHED_FIFO` at that, and each later one lower.
+pub fn run(scenario: &Arc<impl Scenario>, yields: bool, top_priority: Option<u8>) -> Result<()> {
     let (report_setup, setups) = mpsc::channel();
     let mut threads = Vec::new();
-    for stage in peer::stages::<Threads>(trial, yields) {
-        let faster = periods.range(..stage.period).count() as u32;
-        let priority = top_priority.map(|top| u32::from(top).saturating_sub(faster).max(1));
+    for Task { rank, future } in scenario.peer_tasks::<Threads>(yields) {
+        let priority =
+            top_priority.zip(rank).map(|(top, rank)| u32::from(top).saturating_sub(rank).max(1));
         let report_setup = report_setup.clone();
         let run = move || {
             let setup = priority.map_or(Ok(()), crate::os::set_fifo);
             let may_run = setup.is_ok();
             report_setup.send(setup).ok().filter(|()| may_run)?;
-            futures::executor::block_on(stage.run())
+            futures::executor::block_on(future)
         };
         threads.push(thread::Builder::new().spawn(run)?);
     }
     let setup = setups.iter().take(threads.len()).collect::<Result<(), _>>();
     match setup {
-        Ok(()) => trial.wait(),
-        Err(_) => trial.abandon(),
+        Ok(()) => scenario.wait(),
+        Err(_) => scenario.abandon(),
     }
     threads.iter().for_each(|thread| thread.thread().unpark());
     for thread in threads {
@@ -68,9 +65,9 @@ impl Timer for Threads {
         Self
     }
 
-    async fn sleep_until(&mut self, deadline: Instant, trial: &Trial) {
+    async fn sleep_until(&mut self, deadline: Instant, is_over: impl Fn() -> bool + Send) {
         while let Some(left) = deadline.checked_duration_since(Instant::now())
-            && !trial.is_over()
+            && !is_over()
         {
             thread::park_timeout(left);
         }

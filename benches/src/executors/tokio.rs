@@ -1,7 +1,6 @@
-//! A workload on tokio's multi-threaded runtime.
+//! A scenario on tokio's multi-threaded runtime.
 
-use super::peer::{self, Peer, Timer};
-use crate::trial::Trial;
+use super::{Peer, Scenario, Timer};
 use anyhow::Result;
 use rustix::time::{
     Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, timerfd_create, timerfd_settime,
@@ -13,12 +12,12 @@ use std::time::{Duration, Instant};
 use tokio::io::{Interest, unix::AsyncFd};
 use tokio::sync::mpsc;
 
-pub fn run<T: Timer>(trial: &Arc<Trial>, yields: bool) -> Result<()> {
+pub fn run<T: Timer>(scenario: &Arc<impl Scenario>, yields: bool) -> Result<()> {
     let mut builder = tokio::runtime::Builder::new_multi_thread();
-    let runtime = builder.worker_threads(trial.workload.workers).enable_all().build()?;
-    let stages = peer::stages::<Tokio<T>>(trial, yields).into_iter();
-    let tasks: Vec<_> = stages.map(|stage| runtime.spawn(stage.run())).collect();
-    trial.wait();
+    let runtime = builder.worker_threads(scenario.workers()).enable_all().build()?;
+    let tasks = scenario.peer_tasks::<Tokio<T>>(yields).into_iter();
+    let tasks: Vec<_> = tasks.map(|task| runtime.spawn(task.future)).collect();
+    scenario.wait();
     for task in tasks.into_iter().filter(|task| task.is_finished()) {
         runtime.block_on(task)?;
     }
@@ -57,7 +56,7 @@ impl Timer for Wheel {
         Self
     }
 
-    async fn sleep_until(&mut self, deadline: Instant, _: &Trial) {
+    async fn sleep_until(&mut self, deadline: Instant, _: impl Fn() -> bool + Send) {
         tokio::time::sleep_until(deadline.into()).await;
     }
 }
@@ -74,7 +73,7 @@ impl Timer for Timerfd {
         Self(registered.expect("a timerfd can be polled"))
     }
 
-    async fn sleep_until(&mut self, deadline: Instant, _: &Trial) {
+    async fn sleep_until(&mut self, deadline: Instant, _: impl Fn() -> bool + Send) {
         // Zero would disarm the timer.
         let left = deadline.saturating_duration_since(Instant::now()).max(Duration::from_nanos(1));
         let it_value = left.try_into().expect("at most an hour");

@@ -59,6 +59,10 @@ impl Workload {
         self.dags.iter().flat_map(|dag| &dag.stages)
     }
 
+    pub fn has_checkpoints(&self) -> bool {
+        self.stages().any(|stage| stage.checkpoint.is_some_and(|stretch| stretch < stage.work))
+    }
+
     /// The place of the DAG with the shortest period.
     pub fn fastest(&self) -> usize {
         (0..self.dags.len()).min_by_key(|&dag| self.dags[dag].period).unwrap_or_default()
