@@ -1,5 +1,6 @@
 //! Runs periodic DAG workloads on redag and on its peers, and compares their timing.
 
+mod autoware;
 mod comparison;
 mod executors;
 mod os;
@@ -55,6 +56,10 @@ enum Command {
         #[arg(long, conflicts_with = "preemption", hide_possible_values = true)]
         executor: Option<Executor>,
     },
+    /// Runs the Autoware reference system on several executors in turn, and reports its indicators
+    Autoware(autoware::Options),
+    #[command(name = autoware::process::COMMAND, hide = true)]
+    AutowareRun { request: String },
     /// Starts and stops DAGs under 3x overload, and fails if anything leaks or is miscounted
     Soak {
         /// How redag preempts
@@ -85,9 +90,13 @@ impl Common {
 }
 
 fn parse_seconds(text: &str) -> Result<Duration> {
-    let seconds: f64 = text.parse()?;
-    ensure!((0.001..=86_400.0).contains(&seconds), "it must be from 0.001 to 86400");
-    Ok(Duration::from_secs_f64(seconds))
+    parse_within(text, 0.001, 86_400.0).map(Duration::from_secs_f64)
+}
+
+fn parse_within(text: &str, least: f64, most: f64) -> Result<f64> {
+    let number = text.parse()?;
+    ensure!((least..=most).contains(&number), "it must be from {least} to {most}");
+    Ok(number)
 }
 
 fn execute(command: Command) -> Result<String> {
@@ -112,6 +121,8 @@ fn execute(command: Command) -> Result<String> {
                 compare(Workload::load(&common.file)?, &executors, common.seconds, rounds)?;
             Ok(if common.json { output::json(&comparison) } else { output::summary(&comparison) })
         }
+        Command::Autoware(options) => autoware::run(options),
+        Command::AutowareRun { request } => autoware::process::serve(&request),
         Command::Soak { preemption, seconds } => {
             Ok(soak::soak(preemption.into(), seconds)?.to_string())
         }

@@ -1,7 +1,9 @@
 //! Results as JSON or as a table.
 
 use crate::comparison::{Comparison, ExecutorResult};
+use crate::executors::Executor;
 use crate::recorder::Response;
+use crate::rounds::Refusal;
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
@@ -11,55 +13,69 @@ pub fn json(result: &impl Serialize) -> String {
 
 /// A row for each DAG and executor, grouped by DAG.
 pub fn table(results: &[ExecutorResult]) -> String {
-    let mut table = Table::new();
     let headings =
         ["DAG", "executor", "yields", "released", "missed", "", "p50 µs", "p99 µs", "max µs"];
-    table.load_style(presets::ASCII_MARKDOWN).set_header(headings);
-    for place in 0..results[0].dags.len() {
-        for ExecutorResult { executor, yields, dags, .. } in results {
-            let dag = &dags[place];
-            let Response { p50, p99, max } = dag.response_us;
-            let cells = [
-                dag.name.escape_debug().to_string(),
-                executor.to_string(),
-                if *yields { "yes" } else { "no" }.to_owned(),
-                dag.released.to_string(),
-                dag.missed.to_string(),
-                format!("{:.2}%", 100.0 * dag.missed as f64 / dag.released as f64),
-            ];
-            table.add_row(cells.into_iter().chain([p50, p99, max].map(|us| format!("{us:.0}"))));
-        }
-    }
+    let row = |place: usize, ExecutorResult { executor, yields, dags, .. }: &ExecutorResult| {
+        let dag = &dags[place];
+        let Response { p50, p99, max } = dag.response_us;
+        let cells = [
+            dag.name.escape_debug().to_string(),
+            executor.to_string(),
+            yes_or_no(*yields).to_owned(),
+            dag.released.to_string(),
+            dag.missed.to_string(),
+            format!("{:.2}%", 100.0 * dag.missed as f64 / dag.released as f64),
+        ];
+        cells.into_iter().chain([p50, p99, max].map(|us| format!("{us:.0}"))).collect()
+    };
+    let rows_of = |place| results.iter().map(move |result| row(place, result));
+    markdown(headings, 3, (0..results[0].dags.len()).flat_map(rows_of))
+}
+
+/// The table, and how each mode of redag did on the fastest DAG.
+pub fn summary(Comparison { executors, refused, fastest }: &Comparison) -> String {
+    let p99 = |result: &ExecutorResult| (result.executor, result.dags[*fastest].response_us.p99);
+    let name = format!("p99 of {:?}", executors[0].dags[*fastest].name);
+    let mut lines = vec![table(executors), String::new()];
+    lines.extend(against_best_peer(&name, &executors.iter().map(p99).collect::<Vec<_>>()));
+    lines.extend(refusals(refused));
+    lines.join("\n").trim_end().to_owned()
+}
+
+/// The columns after the first `labels` hold numbers.
+pub fn markdown(
+    headings: impl IntoIterator<Item = &'static str>,
+    labels: usize,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::ASCII_MARKDOWN).set_header(headings).add_rows(rows);
     table
         .column_iter_mut()
-        .skip(3)
+        .skip(labels)
         .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
     table.to_string()
 }
 
-/// The table, and how each mode of redag did against the best peer with the same privileges.
-pub fn summary(Comparison { executors, refused, fastest }: &Comparison) -> String {
-    let p99 = |result: &ExecutorResult| result.dags[*fastest].response_us.p99;
-    let mut lines = vec![table(executors), String::new()];
-    for ours in executors.iter().filter(|result| !result.executor.is_peer()) {
-        let peers = executors.iter().filter(|other| {
-            other.executor.is_peer()
-                && other.executor.is_privileged() == ours.executor.is_privileged()
-        });
-        if let Some(best) = peers.min_by(|a, b| p99(a).total_cmp(&p99(b))) {
-            let ratio = p99(best) / p99(ours);
-            let (factor, direction) =
-                if ratio >= 1.0 { (ratio, "lower") } else { (1.0 / ratio, "higher") };
-            lines.push(format!(
-                "{}: p99 of {:?} is {factor:.2}x {direction} than with the best peer, {}",
-                ours.executor, ours.dags[*fastest].name, best.executor,
-            ));
-        }
-    }
-    lines.extend(
-        refused
+/// Holds each mode of redag against the peer with the same privileges and the lowest figure.
+pub fn against_best_peer(name: &str, figures: &[(Executor, f64)]) -> Vec<String> {
+    let verdict = |&(ours, figure): &(Executor, f64)| {
+        let peers = figures
             .iter()
-            .map(|refusal| format!("{} did not run: {}", refusal.executor, refusal.reason)),
-    );
-    lines.join("\n").trim_end().to_owned()
+            .filter(|(other, _)| other.is_peer() && other.is_privileged() == ours.is_privileged());
+        let (peer, best) = peers.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let ratio = best / figure;
+        let (factor, direction) =
+            if ratio >= 1.0 { (ratio, "lower") } else { (1.0 / ratio, "higher") };
+        Some(format!("{ours}: {name} is {factor:.2}x {direction} than with the best peer, {peer}"))
+    };
+    figures.iter().filter(|(executor, _)| !executor.is_peer()).filter_map(verdict).collect()
+}
+
+pub fn refusals(refused: &[Refusal]) -> impl Iterator<Item = String> {
+    refused.iter().map(|refusal| format!("{} did not run: {}", refusal.executor, refusal.reason))
+}
+
+pub fn yes_or_no(answer: bool) -> &'static str {
+    if answer { "yes" } else { "no" }
 }

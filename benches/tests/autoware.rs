@@ -1,0 +1,78 @@
+//! `redag-bench autoware` as its users call it. No test depends on how fast a run is.
+
+use serde_json::Value;
+use std::process::Command;
+
+/// Standard output if the command succeeded, and standard error if it did not.
+fn autoware(arguments: &str) -> Result<String, String> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
+    let output = command.arg("autoware").args(arguments.split(' ')).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
+/// Runs the executor under a light load, and expects a result for each of its `ways` of yielding.
+fn assert_runs(executor: &str, ways: &[bool]) {
+    let report: Value =
+        match autoware(&format!("--executors {executor} --seconds 2 --load 0.02 --json")) {
+            Err(error) if error.contains("SCHED_FIFO") => return,
+            output => serde_json::from_str(&output.unwrap()).unwrap(),
+        };
+    let results = report["executors"].as_array().unwrap();
+    assert!(
+        results.iter().map(|result| result["yields"].as_bool().unwrap()).eq(ways.iter().copied())
+    );
+    for result in results {
+        assert_eq!(result["executor"], executor);
+        let nodes = result["nodes"].as_array().unwrap();
+        let runs: Vec<_> = nodes.iter().map(|node| node["runs"].as_u64().unwrap()).collect();
+        assert!(runs.len() == 25 && !runs.contains(&0) && runs[0] <= 20, "{result}");
+        for figure in ["/unit_ms", "/cpu_percent", "/memory_kb"] {
+            assert!(result.pointer(figure).unwrap().as_f64().unwrap() > 0.0, "{result}");
+        }
+        // A starved run may not get past its warm-up.
+        if runs[23] >= 18 {
+            assert!(result["hot_path"]["latency_units"]["p50"].is_f64(), "{result}");
+            assert!(result["planner"]["jitter_us"].is_f64(), "{result}");
+        }
+    }
+}
+
+#[test]
+fn it_runs_on_redag() {
+    assert_runs("redag", &[true]);
+    assert_runs("redag-realtime", &[true]);
+}
+
+#[test]
+fn it_runs_on_tokio() {
+    assert_runs("tokio", &[true, false]);
+    assert_runs("tokio-timerfd", &[true, false]);
+}
+
+#[test]
+fn it_runs_on_threads() {
+    assert_runs("threads", &[true, false]);
+    assert_runs("threads-fifo", &[true, false]);
+}
+
+#[test]
+fn it_prints_two_tables() {
+    let output =
+        autoware("--executors redag --seconds 2 --load 0.02 --workers 1 --no-offsets").unwrap();
+    assert!(output.starts_with("Workers: 1, loaded to 2%. Offsets: no."), "{output}");
+    assert_eq!(output.lines().filter(|line| line.starts_with("| redag ")).count(), 2, "{output}");
+}
+
+#[test]
+fn a_setting_out_of_range_is_refused() {
+    for (arguments, expected) in [
+        ("--seconds 1", "from 2 to 3600"),
+        ("--load 80", "from 0.01 to 2"),
+        ("--load NaN", "from 0.01 to 2"),
+        ("--workers 0", "1..=16"),
+        ("--executors rclcpp", "possible values"),
+    ] {
+        assert!(autoware(arguments).unwrap_err().contains(expected), "{arguments}");
+    }
+}
