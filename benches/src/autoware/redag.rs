@@ -54,7 +54,7 @@ pub fn spawn(system: &Arc<System>, runtime: &Handle) -> Result<Vec<DagHandle>, D
             };
             if let Some(message) = output {
                 // A send fails only at shutdown.
-                readers.iter().for_each(|reader| _ = reader.send(message.clone()));
+                readers.iter().for_each(|reader| _ = reader.push(message.clone()));
             }
             Ok(())
         });

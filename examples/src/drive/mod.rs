@@ -18,19 +18,19 @@ pub use kinematics::{Pose, Twist, Wheels};
 
 use futures::channel::oneshot;
 use pid::Pid;
+use redag::sync::{Latest, LatestSender};
 use redag::{DagError, DagHandle, Handle, OnFailure, Priority, Skip, ThisJob};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub const PERIOD: Duration = Duration::from_millis(2);
 pub const COMMAND_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// A running controller, as the rest of the robot sees it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Drive {
     pub dag: DagHandle,
-    command: Arc<Mutex<Option<(Twist, Instant)>>>,
-    pose: Arc<Mutex<Pose>>,
+    command: LatestSender<Twist>,
+    pose: Latest<Pose>,
 }
 
 impl Drive {
@@ -41,8 +41,8 @@ impl Drive {
         base: &Base,
         emergency: oneshot::Receiver<()>,
     ) -> Result<Self, DagError> {
-        let (command, pose) =
-            (Arc::<Mutex<Option<(Twist, Instant)>>>::default(), Arc::<Mutex<Pose>>::default());
+        let ((command, commands), (published, pose)) =
+            (runtime.latest::<Twist>(), runtime.latest());
         let mut dag = runtime.dag("drive").period(PERIOD).on_failure(OnFailure::Stop);
 
         let hardware = base.clone();
@@ -59,16 +59,14 @@ impl Drive {
             Ok((Wheels::rate(earlier, travel, dt), dt))
         });
 
-        let published = pose.clone();
         dag.stage_with("odometry", Pose::default(), &speeds, async move |pose, speeds| {
             let (speeds, dt) = *speeds;
             pose.advance(speeds.into(), dt);
-            *published.lock().unwrap() = *pose;
+            published.set(*pose);
         });
 
-        let newest = command.clone();
-        let target = dag.source("command", async move |job| match *newest.lock().unwrap() {
-            Some((twist, sent)) if job.release() <= sent + COMMAND_TIMEOUT => Wheels::from(twist),
+        let target = dag.stage("command", &commands, async |command| match command {
+            Some(twist) if twist.age() <= COMMAND_TIMEOUT => Wheels::from(*twist),
             _ => Wheels::default(),
         });
 
@@ -99,11 +97,11 @@ impl Drive {
 
     /// Drives at `twist` until the next command, or for [`COMMAND_TIMEOUT`] if none comes.
     pub fn command(&self, twist: Twist) {
-        *self.command.lock().unwrap() = Some((twist, redag::time::now()));
+        self.command.set(twist);
     }
 
     /// Where odometry puts the robot.
     pub fn pose(&self) -> Pose {
-        *self.pose.lock().unwrap()
+        self.pose.sample().map_or_else(Pose::default, |pose| *pose)
     }
 }

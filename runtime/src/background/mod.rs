@@ -7,24 +7,40 @@ mod threads;
 pub(crate) use pool::Pool;
 pub(crate) use threads::Threads;
 
+use crate::os::{self, Policy};
 use std::sync::Arc;
+
+/// With this, a busy worker keeps nine tenths of a CPU that it shares with a pool's thread.
+const NICER_BY: i32 = 10;
 
 pub(crate) struct Background {
     pub(crate) threads: Arc<Threads>,
     pub(crate) blocking: Arc<Pool>,
     /// Apart from `blocking`, whose threads may all be taken for a long time.
     pub(crate) alerts: Arc<Pool>,
+    /// The workers', which other threads are ranked against. Lowest first, and none in a simulation.
+    pub(crate) lane_policies: Vec<Option<Policy>>,
 }
 
 impl Background {
     /// In a simulation the pools have no threads, and [`Background::run_one`] does their work.
-    pub(crate) fn new(name: &str, blocking_threads: usize, is_simulated: bool) -> Self {
+    pub(crate) fn new(
+        name: &str,
+        blocking_threads: usize,
+        lane_policies: Vec<Option<Policy>>,
+    ) -> Self {
         let threads = Arc::new(Threads::default());
-        let pool = |job: &str, most_threads| {
-            let most_threads = if is_simulated { 0 } else { most_threads };
-            Arc::new(Pool::new(format!("{name}-{job}"), most_threads, threads.clone()))
+        let nice = (os::nice().unwrap_or(0) + NICER_BY).min(19);
+        let nice = match lane_policies.first() {
+            Some(&Some(Policy::Fair { nice: lowest, .. })) => nice.max(lowest),
+            _ => nice,
         };
-        Self { blocking: pool("blocking", blocking_threads), alerts: pool("alerts", 1), threads }
+        let pool = |job: &str, most_threads| {
+            let most_threads = if lane_policies.is_empty() { 0 } else { most_threads };
+            Arc::new(Pool::new(format!("{name}-{job}"), most_threads, nice, threads.clone()))
+        };
+        let (blocking, alerts) = (pool("blocking", blocking_threads), pool("alerts", 1));
+        Self { threads, blocking, alerts, lane_policies }
     }
 
     /// Makes one queued call on this thread, and says whether there was one.

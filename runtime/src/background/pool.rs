@@ -25,6 +25,7 @@ pub(crate) struct Pool {
     threads: Arc<Threads>,
     /// Those of the runtime's builder. A worker that starts a thread may be confined to fewer.
     cpus: Option<Vec<usize>>,
+    nice: i32,
     state: Mutex<State>,
 }
 
@@ -39,8 +40,15 @@ struct State {
 }
 
 impl Pool {
-    pub(super) fn new(name: String, most_threads: usize, threads: Arc<Threads>) -> Self {
-        Self { name, most_threads, threads, cpus: os::allowed_cpus().ok(), state: Mutex::default() }
+    pub(super) fn new(name: String, most_threads: usize, nice: i32, threads: Arc<Threads>) -> Self {
+        Self {
+            name,
+            most_threads,
+            nice,
+            threads,
+            cpus: os::allowed_cpus().ok(),
+            state: Mutex::default(),
+        }
     }
 
     /// Starts the first thread now, so that no worker has to.
@@ -107,7 +115,7 @@ impl Pool {
     }
 
     fn serve(&self) {
-        if let Err(error) = os::go_below_all(self.cpus.as_deref()) {
+        if let Err(error) = os::go_below(self.nice, self.cpus.as_deref()) {
             let warning = format_args!("{} may compete with the workers: {error}", self.name);
             fault::report(log::Level::Warn, warning);
         }

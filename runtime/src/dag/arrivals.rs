@@ -4,11 +4,12 @@
 //! something has come, by waking its reader, so its items have the time of the first wake since it
 //! was last empty. That never understates a response.
 
+use super::backlog::Source;
 use super::releases::Event;
 use crate::scheduler::{Scheduler, Time};
 use crate::shim::atomic::{AtomicU64, Ordering::AcqRel};
 use crate::sync::Drain;
-use crate::sync::trail::Trail;
+use crate::sync::trail::{Feed, Trail};
 use futures::Stream;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -72,14 +73,16 @@ impl<S: Stream> Arrivals<S> {
         let clock = &self.scheduler.clock;
         self.has_read_enough = self.drain.is_enough(&self.trail);
         let unused = self.trail.unused;
-        let Trail { stamp, is_vague, skipped, depth, is_lossless, .. } = self.trail.take();
+        let Trail { stamp, is_vague, skipped, source, .. } = self.trail.take();
         self.trail.unused = unused;
         let at = match stamp {
             Some(stamp) if !is_vague => clock.time_of(stamp.arrival),
             _ => self.since.min(clock.now()),
         };
         let origin = stamp.map_or(at, |stamp| clock.time_of(stamp.origin).min(at));
-        Event { at, origin, skipped, depth, is_lossless }
+        let Feed { id, depth, is_lossless } = source.unwrap_or_default();
+        let source = if is_lossless { Source::Lossless } else { Source::KeepLast(id) };
+        Event { at, origin, skipped, source, depth }
     }
 
     /// The messages that joins in the stream have dropped since the last call.

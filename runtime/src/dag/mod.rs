@@ -8,6 +8,7 @@
 // permits of the jobs in flight (`progress`).
 
 mod arrivals;
+mod backlog;
 mod builder;
 mod calendar;
 mod control;

@@ -45,9 +45,10 @@ pub(super) async fn run<S, I: Send + 'static, O: Send + Sync + 'static>(
     let (alive, mut life) = keep_last(scheduler.clone(), 1);
     let (orders, inbox) = keep_last(scheduler.clone(), 1);
     let (outbox, replies) = keep_last(scheduler.clone(), 1);
-    let (own, name) = (scheduler.clone(), seat.name.clone());
+    let (own, name, registry) = (scheduler.clone(), seat.name.clone(), seat.registry.clone());
     let lane = context::worker().map(|worker| worker.lane.get());
-    let started = seat.background.threads.spawn(&seat.name, move || {
+    let started = seat.registry.background.threads.spawn(&seat.name, move || {
+        let _entered = registry.enter();
         ALIVE.with(|slot| slot.replace(Some((own.clone(), alive))));
         // Driven, so that the user's code reads the runtime's clock.
         let served = fault::catch(|| drive(&own, serve(build, body, inbox, outbox)));
@@ -89,7 +90,7 @@ async fn serve<S, I, O>(
     outbox: KeepLastSender<Reply<O>>,
 ) {
     let tell = |built| {
-        let _unheard = ALIVE.with(|alive| Some(alive.borrow().as_ref()?.1.send(built)));
+        let _unheard = ALIVE.with(|alive| Some(alive.borrow().as_ref()?.1.push(built)));
     };
     let mut state = match fault::catch(build) {
         Ok(Ok(state)) => state,
@@ -103,7 +104,7 @@ async fn serve<S, I, O>(
         }
         let start = real_time();
         let result = fault::catch(|| with_origin(job.origin, || body(&mut state, input)));
-        fault::shielded(|| drop(outbox.send((result, real_time() - start))));
+        fault::shielded(|| drop(outbox.push((result, real_time() - start))));
     }
 }
 
@@ -123,7 +124,7 @@ struct Link<I, O> {
 impl<I, O> Link<I, O> {
     async fn call(&mut self, order: (I, Job)) -> Result<O, StageError> {
         self.follow_lane();
-        self.orders.send(order).map_err(|_| "its thread has ended")?;
+        self.orders.push(order).map_err(|_| "its thread has ended")?;
         let reply = receive(&self.control.scheduler, &mut self.replies).await;
         let (result, took) = reply.ok_or("its thread has ended")?;
         self.control.record(|ledger| ledger.thread_stage_ran(self.slot, took));

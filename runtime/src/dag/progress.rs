@@ -72,10 +72,16 @@ impl Progress {
         self.trigger.unwrap_or(0)
     }
 
-    /// Whether there is room for another job, and the leader is free to begin it.
+    /// The first stage that does any work. A job that began before it was free would only grow stale.
+    pub(super) fn pacer(&self) -> StageId {
+        let first_successor = |trigger: StageId| self.nodes[trigger].successors.first().copied();
+        self.trigger.and_then(first_successor).unwrap_or(self.leader())
+    }
+
+    /// Whether there is room for another job, and a stage that is free to work on it.
     pub(super) fn can_begin(&self) -> bool {
         let in_flight = self.unfinished.len();
-        in_flight < self.max_in_flight && self.place_of(self.leader()) == in_flight
+        in_flight < self.max_in_flight && self.place_of(self.pacer()) == in_flight
     }
 
     pub(super) fn begin_job(&mut self, granted: &mut Vec<StageId>) {

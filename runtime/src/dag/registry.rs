@@ -10,7 +10,8 @@ use crate::background::Background;
 use crate::fault::{self, Interrupted};
 use crate::monitor::{DagStats, Ledger, Outbox, Report};
 use crate::scheduler::{Runnable, Scheduler, TaskInfo, TaskName};
-use crate::shim::Mutex;
+use crate::shim::{Mutex, per_thread};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -20,9 +21,11 @@ use std::time::Duration;
 /// must not grow.
 const ENDED_KEPT: usize = 64;
 
+per_thread!(static CURRENT: RefCell<Option<Arc<Registry>>> = RefCell::new(None));
+
 pub(crate) struct Registry {
     pub(crate) scheduler: Arc<Scheduler>,
-    pub(crate) background: Arc<Background>,
+    pub(crate) background: Background,
     next_id: AtomicU64,
     dags: Mutex<Dags>,
 }
@@ -43,12 +46,23 @@ struct Prepared {
 
 impl Registry {
     pub(crate) fn new(scheduler: Arc<Scheduler>, background: Background) -> Self {
-        Self {
-            scheduler,
-            background: Arc::new(background),
-            next_id: AtomicU64::new(0),
-            dags: Mutex::default(),
+        Self { scheduler, background, next_id: AtomicU64::new(0), dags: Mutex::default() }
+    }
+
+    /// That of the runtime which the calling thread works for.
+    pub(crate) fn current() -> Option<Arc<Self>> {
+        CURRENT.try_with(|current| current.borrow().clone()).ok()?
+    }
+
+    /// Makes this the current one for as long as the result is held.
+    pub(crate) fn enter(self: &Arc<Self>) -> impl Sized + use<> {
+        struct Entered(Option<Arc<Registry>>);
+        impl Drop for Entered {
+            fn drop(&mut self) {
+                let _left = CURRENT.with(|current| current.replace(self.0.take()));
+            }
         }
+        Entered(CURRENT.with(|current| current.replace(Some(self.clone()))))
     }
 
     /// Starts all of `builders` from one moment, or none of them.
@@ -91,12 +105,11 @@ impl Registry {
         let progress = Progress::new(predecessors, trigger, max_active, max_in_flight);
         let outbox =
             alert_hook.map(|hook| Outbox::new(self.background.alerts.clone(), &name, hook));
-        let (scheduler, ledger) = (self.scheduler.clone(), Ledger::new(outbox));
+        let (scheduler, ledger) = (self.scheduler.clone(), Ledger::new(id, outbox));
         let control = Arc::new(Control::new(scheduler, name, settings, progress, ledger));
         let priority = settings.priority_at(settings.period);
         let stages = stages.into_iter().enumerate().map(|(index, plan)| {
-            let seat =
-                Seat::new(control.clone(), self.background.clone(), index, plan.name.clone());
+            let seat = Seat::new(control.clone(), self.clone(), index, plan.name.clone());
             let stage = (plan.into_future)(seat);
             let name = TaskName::Stage(plan.name);
             let task = TaskInfo::new(self.scheduler.clone(), name.clone(), priority);
@@ -128,7 +141,9 @@ impl Registry {
     }
 
     pub(super) fn never_started(&self, name: Arc<str>, settings: Settings) -> DagHandle {
-        DagHandle(Arc::new(Control::ended(self.scheduler.clone(), name, settings)))
+        let mut ledger = Ledger::new(self.next_id.fetch_add(1, Relaxed), None);
+        ledger.close();
+        DagHandle(Arc::new(Control::ended(self.scheduler.clone(), name, settings, ledger)))
     }
 
     /// Refuses new DAGs, and returns those that run, with the longest of their stop timeouts.

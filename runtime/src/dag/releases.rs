@@ -1,10 +1,10 @@
-//! The releases that wait to begin, whether a calendar or a trigger brought them.
+//! A DAG's releases up to the start of their jobs, whether a calendar or a trigger brings them.
 
+use super::backlog::{Backlog, Source};
 use super::calendar::Calendar;
 use super::settings::Settings;
-use crate::monitor::{Ending, Ledger, Release};
+use crate::monitor::{DagStats, Ending, Ledger, Release};
 use crate::scheduler::Time;
-use std::collections::VecDeque;
 use std::time::Duration;
 
 /// A trigger's item, as far as its DAG needs to know it.
@@ -12,10 +12,18 @@ use std::time::Duration;
 pub(super) struct Event {
     pub(super) at: Time,
     pub(super) origin: Time,
-    /// Events that its channel dropped since the last.
+    /// Events that channels dropped since the last.
     pub(super) skipped: u64,
+    pub(super) source: Source,
+    /// How many its source holds for a slow reader.
     pub(super) depth: usize,
-    pub(super) is_lossless: bool,
+}
+
+/// The indices of the release that an event became, and of the one that it pushed out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Admission {
+    pub(super) queued: Option<u64>,
+    pub(super) evicted: Option<u64>,
 }
 
 /// A release whose job begins now.
@@ -32,15 +40,15 @@ pub(super) struct Releases {
     /// `None` for a DAG with a trigger.
     calendar: Option<Calendar>,
     next_index: u64,
-    /// Oldest first.
-    pending: VecDeque<Release>,
-    backlog: Option<usize>,
-    /// The trigger waits for room, and so nothing is dropped here either.
-    is_lossless: bool,
+    waiting: Backlog,
+    most_waiting: Option<usize>,
+    /// A lossless source has been seen, whose senders a stop must not let through.
+    holds_senders: bool,
     last_event_at: Time,
     last_begun_at: Option<Time>,
     skipped_since_begun: u64,
-    paused: bool,
+    is_paused: bool,
+    is_closed: bool,
 }
 
 impl Releases {
@@ -50,69 +58,62 @@ impl Releases {
             deadline: settings.deadline,
             calendar,
             next_index: 0,
-            pending: VecDeque::with_capacity(2),
-            backlog: settings.backlog,
-            is_lossless: false,
+            waiting: Backlog::default(),
+            // Working through old events would have each job expire in turn.
+            most_waiting: settings.backlog.or(settings.cancels_at_deadline.then_some(1)),
+            holds_senders: false,
             last_event_at: Time::AT_ONCE,
             last_begun_at: None,
             skipped_since_begun: 0,
-            paused: false,
+            is_paused: false,
+            is_closed: false,
         }
     }
 
     /// Counts every periodic release up to `now`. Those beyond the backlog take no time.
     /// Each of the calls that change the calendar must follow this one.
     pub(super) fn catch_up(&mut self, now: Time, ledger: &mut Ledger) {
-        let calendar = self.calendar.as_mut().filter(|_| !self.paused);
+        let calendar = self.calendar.as_mut().filter(|_| !self.is_paused);
         let Some((due, newest)) = calendar.and_then(|c| c.pass(now, self.period)) else {
             return;
         };
-        let backlog = self.backlog.unwrap_or(1);
-        let kept = due.min(backlog as u64);
-        self.next_index += due - kept;
+        let kept = due.min(self.most_waiting.unwrap_or(1) as u64);
+        let mut skipped = due - kept;
+        self.next_index += skipped;
         for periods_ago in (0..kept).rev() {
             let at = Time::from_nanos(newest.nanos() - periods_ago * self.period.as_nanos() as u64);
-            self.queue(at, at);
+            skipped += u64::from(self.queue(at, at, Source::KeepLast(0), 1).is_some());
         }
-        self.count(due, due - kept, backlog, ledger);
+        self.skipped_since_begun += skipped;
+        ledger.release(due, skipped);
     }
 
-    /// Queues a trigger's event, and returns its index, or `None` if it is dropped for a pause.
-    pub(super) fn arrive(&mut self, event: Event, ledger: &mut Ledger) -> Option<u64> {
-        self.is_lossless |= event.is_lossless;
+    pub(super) fn arrive(&mut self, event: Event, ledger: &mut Ledger) -> Admission {
+        self.holds_senders |= event.source == Source::Lossless;
         self.next_index += event.skipped;
-        if self.paused && !self.is_lossless {
+        if self.is_paused && (self.is_closed || event.source != Source::Lossless) {
             self.next_index += 1;
             ledger.drop_messages(event.skipped + 1);
-            return None;
+            return Admission::default();
         }
         // Senders can reach a channel in another order than that of their stamps.
         self.last_event_at = self.last_event_at.max(event.at);
-        self.queue(self.last_event_at, event.origin);
-        let backlog = self.backlog.unwrap_or(event.depth.max(1));
-        let backlog = if self.is_lossless { usize::MAX } else { backlog };
-        let skipped = self.count(event.skipped + 1, event.skipped, backlog, ledger);
-        ledger.drop_messages(skipped);
-        Some(self.next_index - 1)
-    }
-
-    fn queue(&mut self, at: Time, origin: Time) {
-        let allowed = self.deadline.unwrap_or(self.period);
-        self.pending.push_back(Release { index: self.next_index, at, origin, allowed });
-        self.next_index += 1;
-    }
-
-    /// Skips the oldest releases beyond `backlog` too, and returns how many were skipped in all.
-    fn count(&mut self, released: u64, skipped: u64, backlog: usize, ledger: &mut Ledger) -> u64 {
-        let excess = self.pending.drain(..self.pending.len().saturating_sub(backlog)).count();
-        let skipped = skipped + excess as u64;
+        let evicted = self.queue(self.last_event_at, event.origin, event.source, event.depth);
+        let skipped = event.skipped + u64::from(evicted.is_some());
         self.skipped_since_begun += skipped;
-        ledger.release(released, skipped);
-        skipped
+        ledger.release(event.skipped + 1, skipped);
+        ledger.drop_messages(skipped);
+        Admission { queued: Some(self.next_index - 1), evicted: evicted.map(|old| old.index) }
+    }
+
+    fn queue(&mut self, at: Time, origin: Time, source: Source, depth: usize) -> Option<Release> {
+        let release = Release { index: self.next_index, at, origin, allowed: self.allowed() };
+        self.next_index += 1;
+        self.waiting.push(release, source, self.most_waiting.unwrap_or(depth.max(1)))
     }
 
     pub(super) fn begin(&mut self) -> Option<Begun> {
-        let release = self.pending.pop_front_if(|_| !self.paused)?;
+        let release = if self.is_paused { None } else { self.waiting.pop() }?;
         let since = |previous| release.at.since(previous).max(Duration::from_nanos(1));
         Some(Begun {
             release,
@@ -123,17 +124,37 @@ impl Releases {
 
     /// When a job can next begin, which may be in the past.
     pub(super) fn next_due(&self) -> Option<Time> {
-        let next = || Some(self.calendar.as_ref()?.next_at);
-        self.pending.front().map(|oldest| oldest.at).or_else(next).filter(|_| !self.paused)
+        self.oldest().map(|oldest| oldest.at).filter(|_| !self.is_paused).or(self.next_to_come())
     }
 
-    pub(super) fn pending(&self) -> &VecDeque<Release> {
-        &self.pending
+    /// That of the next release that has not come yet.
+    pub(super) fn next_deadline(&self) -> Option<Time> {
+        self.next_to_come().map(|at| at.plus(self.allowed()))
+    }
+
+    fn next_to_come(&self) -> Option<Time> {
+        self.calendar.as_ref().filter(|_| !self.is_paused).map(|calendar| calendar.next_at)
+    }
+
+    fn allowed(&self) -> Duration {
+        self.deadline.unwrap_or(self.period)
+    }
+
+    pub(super) fn oldest(&self) -> Option<Release> {
+        self.waiting.oldest()
+    }
+
+    pub(super) fn add_to(&self, stats: &mut DagStats, now: Time) {
+        let (waiting, late) = self.waiting.census(now);
+        let lateness = self.oldest().map(|oldest| now.since(oldest.deadline()));
+        stats.count_waiting(waiting, late, lateness.unwrap_or_default());
+        stats.period = self.period;
     }
 
     /// Whether the trigger should leave its next event in its channel.
     pub(super) fn is_full(&self) -> bool {
-        self.is_lossless && self.pending.len() >= self.backlog.unwrap_or(1)
+        self.holds_senders && self.is_closed
+            || self.waiting.count(Source::Lossless) >= self.most_waiting.unwrap_or(1)
     }
 
     pub(super) fn period(&self) -> Duration {
@@ -142,24 +163,23 @@ impl Releases {
 
     /// Cancels the releases that wait, unless they are lossless.
     pub(super) fn pause(&mut self, now: Time, ledger: &mut Ledger) {
-        self.paused = true;
-        if !self.is_lossless {
-            if self.calendar.is_none() {
-                ledger.drop_messages(self.pending.len() as u64);
-            }
-            self.pending.drain(..).for_each(|release| ledger.end(Ending::Cancelled, release, now));
-        }
+        self.is_paused = true;
+        let goes = |source| self.is_closed || source != Source::Lossless;
+        self.waiting.cancel(goes, |release| {
+            ledger.drop_messages(self.calendar.is_none().into());
+            ledger.end(Ending::Cancelled, release, now);
+        });
     }
 
     /// A pause that is never resumed.
     pub(super) fn close(&mut self, now: Time, ledger: &mut Ledger) {
-        self.is_lossless = false;
+        self.is_closed = true;
         self.pause(now, ledger);
     }
 
     pub(super) fn resume(&mut self, now: Time) {
         self.pass_paused(now);
-        self.paused = false;
+        self.is_paused = false;
     }
 
     pub(super) fn set_period(&mut self, period: Duration, now: Time) {
@@ -170,7 +190,7 @@ impl Releases {
 
     /// Uses up the numbers of the releases that a pause has covered, without counting them.
     fn pass_paused(&mut self, now: Time) {
-        let calendar = self.calendar.as_mut().filter(|_| self.paused);
+        let calendar = self.calendar.as_mut().filter(|_| self.is_paused);
         let passed = calendar.and_then(|calendar| calendar.pass(now.just_before(), self.period));
         self.next_index += passed.map_or(0, |(count, _)| count);
     }

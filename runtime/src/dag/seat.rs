@@ -1,10 +1,9 @@
 //! A stage's place in its DAG: the part of it that does not depend on its types.
 
-use super::Job;
 use super::control::{Assignment, Control, Turn};
 use super::progress::StageId;
 use super::trouble_log::TroubleLog;
-use crate::background::Background;
+use super::{Job, Registry};
 use crate::fault::{self, Interrupted};
 use crate::monitor::{Activity, Cause, Failure};
 use crate::scheduler::Time;
@@ -15,7 +14,7 @@ use std::task::Poll;
 
 pub(super) struct Seat {
     pub(super) control: Arc<Control>,
-    pub(super) background: Arc<Background>,
+    pub(super) registry: Arc<Registry>,
     pub(super) id: StageId,
     pub(super) name: Arc<str>,
     pub(super) log: TroubleLog,
@@ -25,11 +24,11 @@ pub(super) struct Seat {
 impl Seat {
     pub(super) fn new(
         control: Arc<Control>,
-        background: Arc<Background>,
+        registry: Arc<Registry>,
         id: StageId,
         name: Arc<str>,
     ) -> Self {
-        Self { control, background, id, name, log: TroubleLog::default(), granted: Vec::new() }
+        Self { control, registry, id, name, log: TroubleLog::default(), granted: Vec::new() }
     }
 
     /// Waits for this stage's inputs and a permit. `None` means that the DAG is over.

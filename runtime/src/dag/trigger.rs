@@ -6,6 +6,7 @@
 
 use super::arrivals::Arrivals;
 use super::port::Outputs;
+use super::releases::Admission;
 use super::seat::Seat;
 use crate::fault;
 use crate::monitor::{Activity, Alert, Cause};
@@ -45,8 +46,9 @@ impl<S: Stream> Trigger<S> {
         let Some(assignment) = ready!(self.seat.turn()) else {
             return Poll::Ready(());
         };
-        let place = self.values.partition_point(|&(index, _)| index < assignment.job.index);
-        self.drop_oldest(place);
+        // Those before it were cancelled by a pause.
+        let cancelled = self.values.drain(..self.place_of(assignment.job.index));
+        cancelled.for_each(|value| fault::shielded(|| drop(value)));
         let (_, value) = self.values.pop_front().expect("every release has its value");
         match self.outputs.are_read() {
             true => self.outputs.send(Some(Arc::new(value))),
@@ -71,7 +73,7 @@ impl<S: Stream> Trigger<S> {
     }
 
     fn poll_stream(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        self.is_full = self.is_full && self.seat.control.intake().is_full;
+        self.is_full = self.is_full && self.seat.control.is_full();
         let mut has_read = false;
         while let Some(arrivals) = self.arrivals.as_mut().filter(|_| !self.is_full) {
             if arrivals.has_read_enough() {
@@ -85,10 +87,11 @@ impl<S: Stream> Trigger<S> {
             let unused = arrivals.take_unused();
             match polled {
                 Poll::Ready(Some((value, event))) => {
-                    let (index, intake) = self.seat.control.arrive(event, unused);
-                    self.values.extend(index.map(|index| (index, value)));
-                    self.drop_oldest(self.values.len() - intake.waiting);
-                    self.is_full = intake.is_full;
+                    let (Admission { queued, evicted }, is_full) =
+                        self.seat.control.arrive(event, unused);
+                    self.is_full = is_full;
+                    self.values.extend(queued.map(|index| (index, value)));
+                    evicted.and_then(|index| self.values.remove(self.place_of(index)));
                     self.watchdog.iter_mut().for_each(|watchdog| watchdog.feed());
                     has_read = true;
                     continue;
@@ -98,6 +101,14 @@ impl<S: Stream> Trigger<S> {
             }
             if polled.is_ready() {
                 self.arrivals = None;
+                if self.watchdog.take().is_some() {
+                    self.seat.control.record(|ledger| ledger.stream_ended());
+                    self.seat.log.warning(format_args!(
+                        "{}: {}",
+                        self.seat.name,
+                        Alert::StreamEnded
+                    ));
+                }
                 self.seat.control.exhaust();
             } else if arrivals.gave_way() {
                 return Poll::Pending;
@@ -110,8 +121,8 @@ impl<S: Stream> Trigger<S> {
         Poll::Ready(())
     }
 
-    fn drop_oldest(&mut self, count: usize) {
-        self.values.drain(..count).for_each(|value| fault::shielded(|| drop(value)));
+    fn place_of(&self, index: u64) -> usize {
+        self.values.partition_point(|&(earlier, _)| earlier < index)
     }
 }
 

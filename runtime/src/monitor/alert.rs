@@ -17,6 +17,11 @@ const MOST_WAITING: usize = 1024;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Alert {
+    /// The oldest unfinished job has just passed its deadline. Another alert says what becomes of it.
+    Overdue {
+        /// The job's [index](crate::Job::index).
+        job: u64,
+    },
     /// A job ended after its deadline.
     Late {
         /// The job's [index](crate::Job::index).
@@ -36,6 +41,8 @@ pub enum Alert {
     /// The trigger has given nothing for this long, which is its
     /// [watchdog's](crate::DagBuilder::watchdog) limit.
     Silent(Duration),
+    /// The stream of a trigger that has a watchdog has ended, as when its driver dies. So does the DAG.
+    StreamEnded,
     /// This many alerts were left out, because the hook was 1,024 behind.
     Lost(u64),
 }
@@ -43,6 +50,8 @@ pub enum Alert {
 impl fmt::Display for Alert {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Overdue { job } => write!(f, "job {job} is past its deadline"),
+            Self::StreamEnded => f.write_str("the stream of events has ended"),
             Self::Late { job, by } => write!(f, "job {job} ended {by:?} after its deadline"),
             Self::Cancelled { job } => write!(f, "job {job} was cancelled at its deadline"),
             Self::Skipped(1) => f.write_str("1 release was skipped"),

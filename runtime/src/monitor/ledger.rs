@@ -3,7 +3,6 @@
 use super::{Alert, DagStats, Failure, Outbox, ResponseTimes, ThreadStageStats};
 use crate::scheduler::Time;
 use hdrhistogram::Histogram;
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -46,19 +45,19 @@ impl DagStats {
         let lateness = now.since(release.deadline());
         let late = !lateness.is_zero() || ending == Ending::Expired;
         self.late += u64::from(late);
+        self.is_overdue |= late && ending == Ending::InFlight;
         self.missed += u64::from(late || ending == Ending::Failed);
         self.max_lateness = self.max_lateness.max(lateness);
         lateness
     }
 
-    /// Counts a backlog, oldest first, without walking through it.
-    pub(crate) fn count_waiting(&mut self, backlog: &VecDeque<Release>, now: Time) {
-        let late = backlog.partition_point(|release| release.deadline() < now) as u64;
-        self.in_flight += backlog.len() as u64;
+    /// Counts releases that wait to begin, of which `late` are up to `lateness` past their deadline.
+    pub(crate) fn count_waiting(&mut self, waiting: u64, late: u64, lateness: Duration) {
+        self.in_flight += waiting;
         self.late += late;
         self.missed += late;
-        let lateness = backlog.front().map(|oldest| now.since(oldest.deadline()));
-        self.max_lateness = self.max_lateness.max(lateness.unwrap_or_default());
+        self.is_overdue |= late > 0;
+        self.max_lateness = self.max_lateness.max(lateness);
     }
 }
 
@@ -71,8 +70,12 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn new(outbox: Option<Outbox>) -> Self {
-        Self { totals: DagStats::default(), recent: Responses::new(), outbox: outbox.map(Arc::new) }
+    pub(crate) fn new(id: u64, outbox: Option<Outbox>) -> Self {
+        Self {
+            totals: DagStats { id, ..DagStats::default() },
+            recent: Responses::new(),
+            outbox: outbox.map(Arc::new),
+        }
     }
 
     pub(crate) fn release(&mut self, released: u64, skipped: u64) {
@@ -89,7 +92,7 @@ impl Ledger {
         match ending {
             Ending::Completed => self.recent.record(now.since(release.at)),
             Ending::Expired => return self.alert(|| Alert::Cancelled { job }),
-            // Its failure has been told, and each miss is told once.
+            // Its failure has been told.
             Ending::Failed => return,
             Ending::Cancelled | Ending::InFlight => {}
         }
@@ -98,12 +101,29 @@ impl Ledger {
         }
     }
 
+    pub(crate) fn has_hook(&self) -> bool {
+        self.outbox.is_some()
+    }
+
+    pub(crate) fn overdue(&mut self, job: u64) {
+        self.alert(|| Alert::Overdue { job });
+    }
+
+    pub(crate) fn stream_ended(&mut self) {
+        self.alert(|| Alert::StreamEnded);
+    }
+
     pub(crate) fn drop_messages(&mut self, count: u64) {
         self.totals.dropped += count;
     }
 
+    pub(crate) fn end_silence(&mut self) {
+        self.totals.is_silent = false;
+    }
+
     pub(crate) fn silence(&mut self, limit: Duration) {
         self.totals.silences += 1;
+        self.totals.is_silent = true;
         self.alert(|| Alert::Silent(limit));
     }
 
@@ -128,6 +148,7 @@ impl Ledger {
 
     /// No more alerts follow.
     pub(crate) fn close(&mut self) {
+        self.totals.has_ended = true;
         self.outbox.iter().for_each(Outbox::close);
     }
 

@@ -13,6 +13,14 @@ use std::time::Duration;
 pub struct DagStats {
     /// The DAG's name.
     pub name: Arc<str>,
+    /// Tells it from the runtime's other DAGs, which may have the same name.
+    pub id: u64,
+    /// Whether it has ended, and run its stop hooks.
+    pub has_ended: bool,
+    /// Whether a job or a release that waits is past its deadline now.
+    pub is_overdue: bool,
+    /// Whether its [watchdog](crate::DagBuilder::watchdog) has found a silence that still lasts.
+    pub is_silent: bool,
     /// Its current period.
     pub period: Duration,
     /// Releases that have come due, or events that have arrived.

@@ -35,12 +35,15 @@ fn attributes_of(policy: Policy) -> libc::sched_attr {
     }
 }
 
-/// Moves the calling thread to `cpus` and to `SCHED_IDLE`, which others preempt as they wake.
-pub(crate) fn go_below_all(cpus: Option<&[usize]>) -> io::Result<()> {
-    // The CPUs first, since an idle thread might not run again on those of a busy worker.
+/// Moves the calling thread to `cpus` and to `SCHED_BATCH`, which preempts nobody as it wakes, at
+/// `nice` or its own nice value if that is higher.
+///
+/// `SCHED_IDLE` would be too low: such a thread can be starved for seconds with a lock in hand that a
+/// worker needs, and only real-time waiters lend their priority.
+pub(crate) fn go_below(nice: i32, cpus: Option<&[usize]>) -> io::Result<()> {
     let moved = cpus.map_or(Ok(None), confine_to);
-    let nicest = attributes_of(Policy::Fair { nice: 19, slice: None });
-    set_attributes(CALLER, &libc::sched_attr { sched_policy: libc::SCHED_IDLE as u32, ..nicest })?;
+    let fair = attributes_of(Policy::Fair { nice: nice.max(self::nice()?), slice: None });
+    set_attributes(CALLER, &libc::sched_attr { sched_policy: libc::SCHED_BATCH as u32, ..fair })?;
     moved.map(drop)
 }
 
@@ -81,7 +84,7 @@ fn own_attributes() -> Option<libc::sched_attr> {
 }
 
 /// Whether the calling thread may have a priority that it can lend.
-pub(super) fn is_realtime() -> bool {
+pub(crate) fn is_realtime() -> bool {
     let fair = [libc::SCHED_OTHER, libc::SCHED_BATCH, libc::SCHED_IDLE];
     own_attributes().is_none_or(|own| !fair.contains(&(own.sched_policy as i32)))
 }

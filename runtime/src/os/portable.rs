@@ -16,7 +16,7 @@ pub(crate) fn set_policy(_: Policy) -> io::Result<()> {
 }
 
 /// Every thread here has the same priority.
-pub(crate) fn go_below_all(_: Option<&[usize]>) -> io::Result<()> {
+pub(crate) fn go_below(_: i32, _: Option<&[usize]>) -> io::Result<()> {
     Ok(())
 }
 
@@ -31,6 +31,10 @@ impl ThreadId {
 
 pub(crate) fn share_policy_with(_: ThreadId) -> io::Result<()> {
     needs_linux()
+}
+
+pub(crate) fn is_realtime() -> bool {
+    false
 }
 
 /// No thread here is a real-time one, so there is none to outrank.

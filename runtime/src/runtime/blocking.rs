@@ -12,12 +12,12 @@ impl Handle {
     /// Makes a call that blocks, such as reading a file, on a thread that is not a worker.
     ///
     /// The pool has at most [`blocking_threads`](crate::Builder::blocking_threads). Calls beyond
-    /// that wait, and go in the order of their callers' priorities. On Linux its threads run under
-    /// `SCHED_IDLE`, so they get only the CPU time that the workers and other programs leave. Work
+    /// that wait, and go in the order of their callers' priorities. On Linux its threads are nicer than
+    /// the workers, and do not preempt them as they wake. Work
     /// that has a deadline belongs in a [`thread_stage`](crate::DagBuilder::thread_stage).
     ///
-    /// A call that has begun cannot be stopped, and shutdown waits for it. One that is
-    /// [aborted](JoinHandle::abort) while it waits is not made.
+    /// A call that has begun cannot be stopped, and one that is [aborted](JoinHandle::abort)
+    /// while it waits is not made. Shutdown waits for all the others.
     ///
     /// ```
     /// # let runtime = redag::Runtime::builder().build()?;
@@ -32,23 +32,26 @@ impl Handle {
     ) -> JoinHandle<R> {
         let (reply, mut replies) = keep_last(self.scheduler().clone(), 1);
         let task = self.spawn(async move {
-            let result = replies.recv().await.expect("the pool answers every call");
-            fault::resume(result)
+            match replies.recv().await {
+                Some(result) => fault::resume(result),
+                // The call was not made because of an abort, which is about to drop this task.
+                None => std::future::pending().await,
+            }
         });
 
         let name = Arc::new(format!("blocking call spawned at {}", Location::caller()));
         let (handle, info, refusal) = (self.clone(), task.info().clone(), reply.clone());
         let body = move || {
-            if !info.is_aborted() {
+            if !info.is_withdrawn() {
                 let _entered = handle.enter();
                 // Driven, so that it reads the runtime's clock.
                 let _unclaimed =
-                    reply.send(drive(handle.scheduler(), async { fault::catch(call) }));
+                    reply.push(drive(handle.scheduler(), async { fault::catch(call) }));
             }
         };
         let submitted = self.dags.background.blocking.submit(context::priority(), name, body);
         if let Err((error, _call)) = submitted {
-            let _unclaimed = refusal.send(Err(format!("it got no thread: {error}").into()));
+            let _unclaimed = refusal.push(Err(format!("it got no thread: {error}").into()));
         }
         task
     }

@@ -111,7 +111,7 @@ impl Builder {
         let workers = self.worker_count(cpu_count.min(MOST_WORKERS))?;
         let (handle, _) = self.handle(self.clock.clone(), false)?;
         let Self { lock_memory, mut threads, .. } = self;
-        let policies = threads.preemption.policies()?;
+        let policies = handle.dags.background.lane_policies.clone();
         // Lanes can only preempt each other on CPUs that they share.
         if policies.len() > 1 && threads.cpus.is_none() {
             let allowed = os::allowed_cpus().map_err(BuildError::Affinity)?;
@@ -152,7 +152,9 @@ impl Builder {
         }
         let (lanes, fill) = self.threads.preemption.lanes()?;
         let scheduler = Scheduler::new(Clock::new(clock), LaneMap::new(lanes, fill), is_simulated);
-        let background = Background::new(self.threads.name(), blocking_threads, is_simulated);
+        let policies =
+            if is_simulated { Vec::new() } else { self.threads.preemption.policies()? };
+        let background = Background::new(self.threads.name(), blocking_threads, policies);
         Ok((Handle::new(scheduler, background), lanes))
     }
 }

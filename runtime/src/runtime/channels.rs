@@ -12,7 +12,7 @@ impl Handle {
     /// ```
     /// # let runtime = redag::Runtime::builder().build()?;
     /// let (lidar, mut scans) = runtime.keep_last(2);
-    /// (1..=5).try_for_each(|scan| lidar.send(scan))?;
+    /// (1..=5).try_for_each(|scan| lidar.push(scan))?;
     /// assert_eq!(runtime.block_on(scans.recv()), Some(4));
     /// assert_eq!(scans.dropped(), 3);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -62,7 +62,7 @@ impl Handle {
     ///     let fresh = command.sample().filter(|speed| speed.age() < Duration::from_millis(100));
     ///     println!("driving at {}", fresh.map_or(0.0, |speed| *speed));
     /// });
-    /// joystick.send(0.5);
+    /// joystick.set(0.5);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn latest<T>(&self) -> (LatestSender<T>, Latest<T>) {

@@ -4,15 +4,11 @@ use crate::background::Background;
 use crate::dag::{DagBuilder, DagError, DagHandle, Job, Registry, StatefulFn};
 use crate::monitor::Report;
 use crate::scheduler::{Priority, Scheduler, context};
-use crate::shim::per_thread;
-use crate::task::{JoinHandle, assert_may_block, drive, spawn_on};
-use std::cell::RefCell;
+use crate::task::{JoinHandle, assert_may_block, block, spawn_on};
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
-
-per_thread!(static CURRENT: RefCell<Option<Handle>> = RefCell::new(None));
 
 /// A way to reach a [`Runtime`](crate::Runtime) from any thread. Cloning it is cheap.
 ///
@@ -38,7 +34,7 @@ impl Handle {
 
     /// Like [`current`](Self::current), but gives `None` outside a runtime.
     pub fn try_current() -> Option<Self> {
-        CURRENT.try_with(|current| current.borrow().clone()).ok()?
+        Registry::current().map(|dags| Self { dags })
     }
 
     /// Runs `future` as a task. It has the priority of the task that spawns it, or
@@ -144,9 +140,9 @@ impl Handle {
     /// On a worker, where it could wait for ever for a task that needs that worker.
     #[track_caller]
     pub fn block_on<F: IntoFuture>(&self, future: F) -> F::Output {
-        assert_may_block("block_on", self.scheduler());
+        assert_may_block("block_on");
         let _entered = self.enter();
-        drive(self.scheduler(), future.into_future())
+        block(self.scheduler(), future.into_future())
     }
 
     /// The statistics of every DAG and periodic task that runs, and of the last 64 to end, in the
@@ -164,8 +160,8 @@ impl Handle {
     }
 
     /// Makes this the current handle for as long as the result is held.
-    pub(crate) fn enter(&self) -> Entered {
-        Entered(CURRENT.with(|current| current.replace(Some(self.clone()))))
+    pub(crate) fn enter(&self) -> impl Sized + use<> {
+        self.dags.enter()
     }
 
     #[track_caller]
@@ -178,14 +174,6 @@ impl Handle {
 impl fmt::Debug for Handle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Handle").finish_non_exhaustive()
-    }
-}
-
-pub(crate) struct Entered(Option<Handle>);
-
-impl Drop for Entered {
-    fn drop(&mut self) {
-        let _left = CURRENT.with(|current| current.replace(self.0.take()));
     }
 }
 

@@ -4,6 +4,7 @@ mod blocking;
 mod builder;
 mod channels;
 mod error;
+mod feeders;
 mod handle;
 mod pool;
 mod preemption;
@@ -14,6 +15,7 @@ pub use builder::Builder;
 pub use error::BuildError;
 pub use handle::{Handle, spawn, spawn_with_priority};
 pub use preemption::Preemption;
+pub(crate) use shutdown::PATIENCE;
 pub use shutdown::ShutdownError;
 
 use pool::Pool;

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How long work may wait on a lane that makes no progress before it gets another worker.
-const PATIENCE: Duration = Duration::from_millis(50);
+pub(crate) const PATIENCE: Duration = Duration::from_millis(50);
 
 /// What had not ended when [`shutdown_timeout`](crate::Runtime::shutdown_timeout) gave up.
 #[derive(Clone, Debug)]

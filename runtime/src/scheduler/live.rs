@@ -48,6 +48,10 @@ pub(crate) struct TaskInfo {
     key: plain::AtomicUsize,
     /// It is in the ready queue. Used under the scheduler's lock alone.
     queued: plain::AtomicBool,
+    /// Shutdown has raised it above everything. Written under the scheduler's lock.
+    hurried: plain::AtomicBool,
+    /// Its handle has aborted it, rather than shutdown. Ordered by `end_by`.
+    withdrawn: plain::AtomicBool,
 }
 
 impl TaskInfo {
@@ -63,6 +67,8 @@ impl TaskInfo {
             polling: false.into(),
             key: 0.into(),
             queued: false.into(),
+            hurried: false.into(),
+            withdrawn: false.into(),
         }
     }
 
@@ -94,6 +100,31 @@ impl TaskInfo {
     /// Makes the task's next poll drop its future or, in a stage, its job. The caller then wakes it.
     pub(crate) fn abort(&self) {
         self.set_end_by(Time::AT_ONCE);
+    }
+
+    pub(crate) fn withdraw(&self) {
+        self.withdrawn.store(true, Relaxed);
+        self.abort();
+    }
+
+    pub(crate) fn is_withdrawn(&self) -> bool {
+        self.is_aborted() && self.withdrawn.load(Relaxed)
+    }
+
+    pub(super) fn set_hurried(&self) {
+        self.hurried.store(true, Relaxed);
+    }
+
+    /// For a new task, which a hurried stop hook may be waiting for.
+    pub(crate) fn inherit_hurry(&self, parent: &Self) {
+        if parent.is_hurried() && Arc::ptr_eq(&self.scheduler, &parent.scheduler) {
+            self.set_hurried();
+            self.set_priority(Priority::HIGHEST);
+        }
+    }
+
+    pub(crate) fn is_hurried(&self) -> bool {
+        self.hurried.load(Relaxed)
     }
 
     pub(crate) fn is_aborted(&self) -> bool {

@@ -37,6 +37,10 @@ impl Priority {
             _ => Self(u64::MAX - LONGEST),
         }
     }
+
+    pub(crate) fn period(self) -> Duration {
+        Duration::from_nanos(u64::MAX - self.0)
+    }
 }
 
 impl fmt::Debug for Priority {
@@ -44,10 +48,7 @@ impl fmt::Debug for Priority {
         match *self {
             Self::HIGHEST => f.write_str("Priority::HIGHEST"),
             Self::PLAIN => f.write_str("Priority::PLAIN"),
-            Self(rank) => {
-                let period = Duration::from_nanos(u64::MAX - rank);
-                write!(f, "Priority::from_period({period:?})")
-            }
+            _ => write!(f, "Priority::from_period({:?})", self.period()),
         }
     }
 }

@@ -97,6 +97,10 @@ impl<T> Queues<T> {
         &mut self.lane_mut(lane).parking
     }
 
+    pub(super) fn lane_of(&self, priority: Priority) -> LaneId {
+        self.map.lane_of(priority)
+    }
+
     pub(super) fn picks(&self, lane: LaneId) -> u64 {
         self.lanes[lane].picks
     }

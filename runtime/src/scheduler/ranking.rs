@@ -76,13 +76,29 @@ impl Scheduler {
             synced.requeue(stale);
         });
     }
+
+    /// Raises those of `tasks` that are live above everything, for good. They keep their own
+    /// priority, so they can still lock what they could before.
+    pub(crate) fn hurry<'a>(&self, tasks: impl Iterator<Item = &'a TaskInfo>) {
+        self.update(|synced| {
+            let mut stale = BTreeSet::new();
+            for task in tasks {
+                if synced.live.contains(task) {
+                    task.set_hurried();
+                    stale.extend(synced.rank(task));
+                }
+            }
+            synced.requeue(stale);
+        });
+    }
 }
 
 impl Synced {
     /// Works out the priority that `task` runs at. Returns the level where it is wrongly queued.
     fn rank(&mut self, task: &TaskInfo) -> Option<Priority> {
         let old = task.priority();
-        let new = self.live.ceilings(task).iter().copied().fold(task.own_priority(), Ord::max);
+        let least = if task.is_hurried() { Priority::HIGHEST } else { task.own_priority() };
+        let new = self.live.ceilings(task).iter().copied().fold(least, Ord::max);
         task.set_priority(new);
         (new != old && task.is_queued()).then_some(old)
     }

@@ -65,8 +65,12 @@ impl Scheduler {
         Self { clock, is_simulated, hints, synced }
     }
 
-    pub(super) fn has_several_lanes(&self) -> bool {
+    pub(crate) fn has_several_lanes(&self) -> bool {
         self.hints.len() > 1
+    }
+
+    pub(crate) fn lane_of(&self, priority: Priority) -> LaneId {
+        if self.has_several_lanes() { self.synced.lock().queues.lane_of(priority) } else { 0 }
     }
 
     /// Makes a seat for a thread that is about to start in `lane`.
@@ -91,7 +95,7 @@ impl Scheduler {
             if !synced.closing.refuses_tasks() {
                 for runnable in runnables.by_ref() {
                     synced.live.insert(&runnable);
-                    synced.queues.add_task(runnable.metadata().priority());
+                    synced.queues.add_task(runnable.metadata().own_priority());
                     synced.push(runnable);
                 }
             }

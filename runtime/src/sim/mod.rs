@@ -27,6 +27,8 @@
 //! - [Blocking calls](crate::Handle::spawn_blocking), [alert hooks](crate::DagBuilder::on_alert) and
 //!   [stages that own a thread](crate::DagBuilder::thread_stage) run to their end in no virtual
 //!   time, so they must not wait for a task.
+//! - The other branches of a `join!` or `select!` are polled as a [`work()`] begins, and not, as they
+//!   really would be, when it ends.
 //! - Other threads, real I/O and other libraries' timers are outside it, and time does not wait for
 //!   them.
 

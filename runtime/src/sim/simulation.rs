@@ -2,7 +2,7 @@
 
 use super::kernel::Kernel;
 use crate::dag::DagHandle;
-use crate::runtime::{BuildError, Builder, Handle};
+use crate::runtime::{BuildError, Builder, Handle, PATIENCE};
 use crate::scheduler::{ExternalClock, Remaining, Time};
 use crate::task::drive_with;
 use std::fmt;
@@ -144,9 +144,11 @@ impl Drop for Simulation {
         let _entered = self.handle.enter();
         let (dags, stop_timeout) = self.handle.dags.close();
         dags.iter().for_each(DagHandle::abort);
-        dags.iter().for_each(DagHandle::hurry);
-        self.steps_at_once = 0;
-        self.run_until(self.kernel.now().plus(stop_timeout), |sim| sim.remaining().stages == 0);
+        for span in [PATIENCE, stop_timeout] {
+            self.steps_at_once = 0;
+            self.run_until(self.kernel.now().plus(span), |sim| sim.remaining().stages == 0);
+            dags.iter().for_each(DagHandle::hurry);
+        }
         self.handle.scheduler().cancel_tasks();
         self.steps_at_once = 0;
         self.run_until(Time::NEVER, |sim| sim.remaining().tasks == 0);

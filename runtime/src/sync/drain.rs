@@ -23,6 +23,7 @@ impl Drain {
             return false;
         }
         self.items += 1;
-        self.items > MOST_ITEMS.max(trail.depth) || now - began >= LONGEST
+        self.items > MOST_ITEMS.max(trail.source.map_or(0, |source| source.depth))
+            || now - began >= LONGEST
     }
 }

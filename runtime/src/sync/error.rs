@@ -52,10 +52,11 @@ pub enum LockError {
     /// The caller's priority is above the ceiling, so a holder could keep it waiting without bound.
     #[error(
         "a task of {priority:?} cannot lock a mutex whose ceiling is {ceiling:?}; \
-         create the mutex with the highest priority of the tasks that use it"
+         create the mutex with the highest priority of the tasks that use it, \
+         and of the mutexes that they hold meanwhile"
     )]
     AboveCeiling {
-        /// The caller's own priority.
+        /// The caller's priority, which a mutex that it holds may have raised.
         priority: Priority,
         /// The mutex's ceiling.
         ceiling: Priority,

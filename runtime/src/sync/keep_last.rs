@@ -31,7 +31,8 @@ impl<T> KeepLastSender<T> {
     /// # Errors
     ///
     /// If the receiver is gone.
-    pub fn send(&self, value: T) -> Result<(), SendError<T>> {
+    // Not `send`, which `SinkExt::send` would shadow with a future that does nothing.
+    pub fn push(&self, value: T) -> Result<(), SendError<T>> {
         let channel = &self.0.0;
         let message = channel.stamp(value);
         let mut state = channel.state.lock();
@@ -44,6 +45,18 @@ impl<T> KeepLastSender<T> {
         drop(state);
         wake(receiver);
         Ok(())
+    }
+
+    #[doc(hidden)]
+    #[deprecated = "renamed to `push`"]
+    pub fn send(&self, value: T) -> Result<(), SendError<T>> {
+        self.push(value)
+    } // TEMP
+
+    /// Counts messages that were lost on their way to this sender as dropped by the channel.
+    pub fn note_dropped(&self, count: u64) {
+        let dropped = &mut self.0.0.state.lock().dropped;
+        *dropped = dropped.saturating_add(count);
     }
 
     /// How many messages were dropped to make room, or were unread when the receiver went.
@@ -65,7 +78,7 @@ impl<T> Sink<T> for KeepLastSender<T> {
     }
 
     fn start_send(self: Pin<&mut Self>, value: T) -> Result<(), Self::Error> {
-        self.send(value).map_err(|_| SendError(()))
+        self.push(value).map_err(|_| SendError(()))
     }
 
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {

@@ -1,11 +1,11 @@
 //! A cell that holds the newest value, for any number of readers.
 
 use super::Stamp;
-use super::trail::{self, Courtesy, Trail};
+use super::trail::{self, Courtesy, Feed, Trail};
 use super::waiters::wake;
 use crate::scheduler::Scheduler;
 use crate::shim::Mutex;
-use crate::task::{assert_may_block, drive, poll_give_way};
+use crate::task::{assert_may_block, block, poll_give_way};
 use futures::stream::FusedStream;
 use futures::{Sink, Stream};
 use slab::Slab;
@@ -20,9 +20,10 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 pub(crate) fn latest<T>(scheduler: Arc<Scheduler>) -> (LatestSender<T>, Latest<T>) {
-    let state = Mutex::new(State { newest: None, sent: 0, senders: 1, readers: Slab::new() });
-    let cell = Arc::new(Cell { scheduler, state });
-    (LatestSender(cell.clone()), Latest::new(cell, 0))
+    let state =
+        State { newest: None, sent: 0, lost: 0, senders: 1, reader_count: 0, readers: Slab::new() };
+    let cell = Arc::new(Cell { scheduler, state: Mutex::new(state) });
+    (LatestSender(cell.clone()), Latest::new(cell))
 }
 
 struct Cell<T> {
@@ -33,7 +34,10 @@ struct Cell<T> {
 struct State<T> {
     newest: Option<(Arc<T>, Stamp)>,
     sent: u64,
+    /// To be added to `sent` with the next value.
+    lost: u64,
     senders: usize,
+    reader_count: usize,
     /// Each stays until its reader has a value, so that no sender relies on a preempted one.
     readers: Slab<Waker>,
 }
@@ -105,16 +109,37 @@ pub struct LatestSender<T>(Arc<Cell<T>>);
 
 impl<T> LatestSender<T> {
     /// Replaces the cell's value, without waiting.
-    pub fn send(&self, value: T) {
-        self.send_shared(Arc::new(value));
+    pub fn set(&self, value: T) {
+        self.set_shared(Arc::new(value));
     }
 
-    /// Like [`send`](Self::send), for a value that is shared already, such as a stage's input.
-    pub fn send_shared(&self, value: Arc<T>) {
+    /// Like [`set`](Self::set), for a value that is shared already, such as a stage's input.
+    pub fn set_shared(&self, value: Arc<T>) {
         self.0.announce(|state| {
-            state.sent += 1;
+            state.sent += 1 + std::mem::take(&mut state.lost);
             state.newest.replace((value, Stamp::now(&self.0.scheduler.clock)))
         });
+    }
+
+    #[doc(hidden)]
+    #[deprecated = "renamed to `set`"]
+    pub fn send(&self, value: T) {
+        self.set(value)
+    } // TEMP
+    #[doc(hidden)]
+    #[deprecated = "renamed to `set_shared`"]
+    pub fn send_shared(&self, value: Arc<T>) {
+        self.set_shared(value)
+    } // TEMP
+
+    /// Counts values that were lost on their way to this sender, as replaced by the next that is set.
+    pub fn note_dropped(&self, count: u64) {
+        self.0.state.lock().lost += count;
+    }
+
+    /// Whether every reader is gone.
+    pub fn is_closed(&self) -> bool {
+        self.0.state.lock().reader_count == 0
     }
 }
 
@@ -126,7 +151,7 @@ impl<T> Sink<T> for LatestSender<T> {
     }
 
     fn start_send(self: Pin<&mut Self>, value: T) -> Result<(), Infallible> {
-        self.send(value);
+        LatestSender::set(&self, value);
         Ok(())
     }
 
@@ -181,7 +206,11 @@ pub struct Latest<T> {
 }
 
 impl<T> Latest<T> {
-    fn new(cell: Arc<Cell<T>>, next: u64) -> Self {
+    fn new(cell: Arc<Cell<T>>) -> Self {
+        let mut state = cell.state.lock();
+        state.reader_count += 1;
+        let next = state.sent.saturating_sub(1);
+        drop(state);
         let (dropped, key, courtesy, has_ended) = Default::default();
         Self { cell, next, dropped, key, courtesy, has_ended }
     }
@@ -202,7 +231,9 @@ impl<T> Latest<T> {
         let sample = self.sample().filter(|sample| sample.index >= self.next)?;
         let skipped = sample.index - std::mem::replace(&mut self.next, sample.index + 1);
         self.dropped += skipped;
-        Trail { stamp: Some(sample.stamp), skipped, depth: 1, ..Trail::default() }.leave();
+        let source =
+            Some(Feed { id: Arc::as_ptr(&self.cell).addr(), depth: 1, is_lossless: false });
+        Trail { stamp: Some(sample.stamp), skipped, source, ..Trail::default() }.leave();
         Some(sample)
     }
 
@@ -213,8 +244,8 @@ impl<T> Latest<T> {
     /// On a worker, which it would keep from its tasks.
     #[track_caller]
     pub fn blocking_recv(&mut self) -> Option<Sample<T>> {
-        assert_may_block("blocking_recv", &self.cell.scheduler);
-        self.try_recv().or_else(|| drive(&self.cell.scheduler.clone(), self.recv()))
+        assert_may_block("blocking_recv");
+        self.try_recv().or_else(|| block(&self.cell.scheduler.clone(), self.recv()))
     }
 
     /// How many values were replaced before this reader received them.
@@ -257,14 +288,16 @@ impl<T> FusedStream for Latest<T> {
 
 impl<T> Clone for Latest<T> {
     fn clone(&self) -> Self {
-        let newest = self.cell.state.lock().sent.saturating_sub(1);
-        Self::new(self.cell.clone(), newest)
+        Self::new(self.cell.clone())
     }
 }
 
 impl<T> Drop for Latest<T> {
     fn drop(&mut self) {
-        let _waker = self.key.map(|key| self.cell.state.lock().readers.remove(key));
+        let mut state = self.cell.state.lock();
+        state.reader_count -= 1;
+        let _waker = self.key.map(|key| state.readers.remove(key));
+        drop(state);
     }
 }
 

@@ -4,7 +4,7 @@ use super::channel::{Channel, Inlet, Message};
 use super::waiters::{Ticket, wake};
 use super::{Receiver, SendError, TrySendError};
 use crate::scheduler::{Scheduler, context};
-use crate::task::{assert_may_block, drive, poll_give_way};
+use crate::task::{assert_may_block, block, poll_give_way};
 use futures::Sink;
 use std::fmt;
 use std::future::poll_fn;
@@ -27,8 +27,8 @@ pub(crate) fn lossless<T>(
 /// Senders that wait for room get it highest priority first, and equals in order. A plain thread
 /// counts as [`Priority::PLAIN`](crate::Priority::PLAIN).
 ///
-/// As a [`Sink`] it can hold one message more than the channel does, which is delivered even if the
-/// sender is then dropped.
+/// As a [`Sink`] it holds one message for which there is no room yet. If it is dropped before that is
+/// flushed, the message is dropped and counted.
 pub struct LosslessSender<T> {
     inlet: Inlet<T>,
     /// The place of the message that the sink left waiting.
@@ -81,13 +81,42 @@ impl<T> LosslessSender<T> {
     /// On a worker, which it would keep from its tasks.
     #[track_caller]
     pub fn blocking_send(&self, value: T) -> Result<(), SendError<T>> {
-        assert_may_block("blocking_send", &self.inlet.0.scheduler);
+        assert_may_block("blocking_send");
         self.try_send(value).or_else(|(TrySendError::Full(value) | TrySendError::Closed(value))| {
-            drive(&self.inlet.0.scheduler, self.send(value))
+            block(&self.inlet.0.scheduler, self.send(value))
         })
     }
 
-    /// How many messages were unread when the receiver went.
+    /// Sends `value` without waiting, also if the channel is full, for a callback that may neither
+    /// wait nor lose it. Messages beyond the capacity queue without bound.
+    ///
+    /// # Errors
+    ///
+    /// If the receiver is gone.
+    pub fn force_send(&self, value: T) -> Result<(), SendError<T>> {
+        self.deposit(value).map(drop)
+    }
+
+    /// Returns the message's place if it has to wait for room.
+    fn deposit(&self, value: T) -> Result<Option<Ticket>, SendError<T>> {
+        let message = self.inlet.0.stamp(value);
+        let mut state = self.inlet.0.state.lock();
+        if state.queue.is_none() {
+            return Err(SendError(message.value));
+        }
+        let ticket = state.waiting.ticket(context::priority());
+        let must_wait = state.waiting.rank(ticket) >= state.room();
+        match must_wait {
+            true => state.waiting.enter(ticket).parcel = Some(message),
+            false => state.push(message),
+        }
+        let receiver = state.receiver.clone();
+        drop(state);
+        wake(receiver);
+        Ok(must_wait.then_some(ticket))
+    }
+
+    /// How many messages were unread when the receiver went, or left unflushed in a sink.
     pub fn dropped(&self) -> u64 {
         self.inlet.0.state.lock().dropped
     }
@@ -116,20 +145,22 @@ impl<T> Place<'_, T> {
             return Err(TrySendError::Closed(message));
         }
         let ticket = self.ticket.unwrap_or_else(|| state.waiting.ticket(context::priority()));
-        if state.waiting.rank(ticket) >= state.room() {
-            let _replaced = waker.and_then(|waker| {
+        let (result, _unneeded) = if state.waiting.rank(ticket) < state.room() {
+            let served = self.ticket.take().and_then(|ticket| state.waiting.leave(ticket));
+            state.push(message);
+            (Ok(()), served.and_then(|served| served.waker))
+        } else {
+            let replaced = waker.and_then(|waker| {
                 self.ticket = Some(ticket);
                 state.waiting.enter(ticket).waker.replace(waker.clone())
             });
-            drop(state);
-            return Err(TrySendError::Full(message));
-        }
-        let _served = self.ticket.take().and_then(|ticket| state.waiting.leave(ticket));
-        state.push(message);
+            (Err(TrySendError::Full(message)), replaced)
+        };
+        // Also if it is full, since the sender who filled it may have been preempted before this.
         let receiver = state.receiver.clone();
         drop(state);
         wake(receiver);
-        Ok(())
+        result
     }
 }
 
@@ -154,21 +185,7 @@ impl<T> Sink<T> for LosslessSender<T> {
     }
 
     fn start_send(mut self: Pin<&mut Self>, value: T) -> Result<(), Self::Error> {
-        let Self { inlet: Inlet(channel), parcel } = &mut *self;
-        let message = channel.stamp(value);
-        let mut state = channel.state.lock();
-        if state.queue.is_none() {
-            return Err(SendError(()));
-        }
-        let ticket = state.waiting.ticket(context::priority());
-        if state.waiting.rank(ticket) >= state.room() {
-            state.waiting.enter(*parcel.insert(ticket)).parcel = Some(message);
-            return Ok(());
-        }
-        state.push(message);
-        let receiver = state.receiver.clone();
-        drop(state);
-        wake(receiver);
+        self.parcel = self.deposit(value).map_err(|_| SendError(()))?;
         Ok(())
     }
 
@@ -190,6 +207,16 @@ impl<T> Sink<T> for LosslessSender<T> {
     /// The channel ends when its last sender is dropped.
     fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
         self.poll_flush(cx)
+    }
+}
+
+impl<T> Drop for LosslessSender<T> {
+    fn drop(&mut self) {
+        let Some(ticket) = self.parcel else { return };
+        let mut state = self.inlet.0.state.lock();
+        let unsent = state.waiting.leave(ticket);
+        state.dropped += u64::from(unsent.is_some());
+        drop(state);
     }
 }
 

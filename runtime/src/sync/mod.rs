@@ -48,4 +48,4 @@ pub(crate) use lossless::lossless;
 pub use mutex::{Mutex, Section};
 pub use receiver::Receiver;
 pub(crate) use stamp::Stamp;
-pub use stamp::with_origin;
+pub use stamp::{with_arrival, with_origin};

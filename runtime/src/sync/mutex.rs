@@ -60,15 +60,20 @@ impl<T> Mutex<T> {
     /// Waits for the value, runs `section` on it at the ceiling, and returns its output at the
     /// caller's own priority.
     ///
-    /// It takes a closure, and gives no guard, because unlocking has to be an await: only there can
-    /// a task leave the ceiling's worker to the task that waits for it.
+    /// It takes a closure, and gives no guard, because with several lanes unlocking has to be an
+    /// await: only there can a task leave the ceiling's lane to the task that waits for it.
     ///
-    /// If it is cancelled or `section` panics, the mutex is unlocked with the value as it then is.
-    /// Locking it again inside `section` never returns.
+    /// If it is cancelled while it waits, nothing has happened. If it is cancelled later or
+    /// `section` panics, the mutex is unlocked with the value as it then is. With several lanes that
+    /// includes the await after `section`, so in a `select!` have `section` store what it takes out,
+    /// rather than return it.
+    ///
+    /// Locking it again inside `section` never returns. Another mutex that is locked there needs a
+    /// ceiling at least as high.
     ///
     /// # Errors
     ///
-    /// If the caller's own priority is above the ceiling, or if it is not a task.
+    /// If the caller, or a mutex that it holds, is above the ceiling, or if it is not a task.
     // Stating `Send` here spares callers a proof that rustc cannot make if `T` names a lifetime.
     #[allow(clippy::manual_async_fn)]
     pub fn lock<F, R>(&self, section: F) -> impl Future<Output = Result<R, LockError>> + Send
@@ -80,7 +85,8 @@ impl<T> Mutex<T> {
         async move {
             poll_fn(poll_give_way).await;
             let task = context::with_task(Clone::clone).ok_or(LockError::OutsideTask)?;
-            let (priority, ceiling) = (task.own_priority(), self.ceiling);
+            let priority = if task.is_hurried() { task.own_priority() } else { task.priority() };
+            let (ceiling, has_lanes) = (self.ceiling, task.scheduler.has_several_lanes());
             if priority > ceiling {
                 return Err(LockError::AboveCeiling { priority, ceiling });
             }
@@ -96,7 +102,9 @@ impl<T> Mutex<T> {
             poll_fn(|cx| turn.poll_take(cx)).await;
             let output = section.enter(turn.value.as_mut().expect("it was just taken")).await;
             drop((turn, raised));
-            poll_fn(poll_give_way).await;
+            if has_lanes {
+                poll_fn(poll_give_way).await;
+            }
             Ok(output)
         }
     }

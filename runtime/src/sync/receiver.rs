@@ -2,9 +2,9 @@
 
 use super::TryRecvError;
 use super::channel::{Channel, Message};
-use super::trail::{self, Courtesy, Trail};
+use super::trail::{self, Courtesy, Feed, Trail};
 use super::waiters::wake;
-use crate::task::{assert_may_block, drive};
+use crate::task::{assert_may_block, block};
 use futures::Stream;
 use futures::stream::FusedStream;
 use std::fmt;
@@ -61,8 +61,8 @@ impl<T> Receiver<T> {
     /// On a worker, which it would keep from its tasks.
     #[track_caller]
     pub fn blocking_recv(&mut self) -> Option<T> {
-        assert_may_block("blocking_recv", &self.channel.scheduler);
-        self.try_recv().ok().or_else(|| drive(&self.channel.scheduler.clone(), self.recv()))
+        assert_may_block("blocking_recv");
+        self.try_recv().ok().or_else(|| block(&self.channel.scheduler.clone(), self.recv()))
     }
 
     /// How many messages have been dropped to make room for newer ones.
@@ -70,7 +70,7 @@ impl<T> Receiver<T> {
         self.channel.state.lock().dropped
     }
 
-    /// How many messages wait to be received.
+    /// How many messages wait to be received, up to the capacity.
     pub fn len(&self) -> usize {
         self.channel.capacity - self.channel.state.lock().room()
     }
@@ -113,7 +113,8 @@ impl<T> Receiver<T> {
         wake(sender);
         self.last_origin = Some(stamp.origin);
         let Channel { capacity: depth, is_lossless, .. } = *self.channel;
-        Trail { stamp: Some(stamp), skipped, depth, is_lossless, ..Trail::default() }.leave();
+        let source = Some(Feed { id: Arc::as_ptr(&self.channel).addr(), depth, is_lossless });
+        Trail { stamp: Some(stamp), skipped, source, ..Trail::default() }.leave();
         Poll::Ready(Some(value))
     }
 }

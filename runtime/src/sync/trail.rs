@@ -23,17 +23,25 @@ pub(crate) struct Trail {
     pub(crate) skipped: u64,
     /// Messages that a join dropped in making its items.
     pub(crate) unused: u64,
-    /// How many items the source holds for a slow reader.
-    pub(crate) depth: usize,
-    /// The source holds its senders back rather than drop an item.
-    pub(crate) is_lossless: bool,
+    /// Where the last message came from.
+    pub(crate) source: Option<Feed>,
     /// A receiver had a message, and gave way instead of taking it.
     pub(crate) gave_way: bool,
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Feed {
+    /// An address that tells it from the other sources in a stream.
+    pub(crate) id: usize,
+    /// How many items it holds for a slow reader.
+    pub(crate) depth: usize,
+    /// It holds its senders back rather than drop an item.
+    pub(crate) is_lossless: bool,
+}
+
 impl Trail {
     /// Adds what happens during `poll` to this trail.
-    pub(crate) fn follow<R>(&mut self, poll: impl FnOnce() -> R) -> R {
+    pub(crate) fn follow<T>(&mut self, poll: impl FnOnce() -> Poll<T>) -> Poll<T> {
         struct Restore<'a>(&'a mut Trail, Option<Trail>);
         impl Drop for Restore<'_> {
             fn drop(&mut self) {
@@ -41,14 +49,19 @@ impl Trail {
             }
         }
         let outer = TRAIL.with(|trail| trail.replace(Some(Self { gave_way: false, ..*self })));
-        let _restore = Restore(self, outer);
-        poll()
+        let restore = Restore(self, outer);
+        let polled = poll();
+        drop(restore);
+        // The message may have been filtered out, and must not date a later item.
+        if polled.is_pending() && !self.gave_way {
+            self.stamp = None;
+        }
+        polled
     }
 
-    /// Takes what belongs to the item just read, and keeps what is known of the source.
+    /// Takes what belongs to the item just read.
     pub(crate) fn take(&mut self) -> Self {
-        let source = Self { depth: self.depth, is_lossless: self.is_lossless, ..Self::default() };
-        std::mem::replace(self, source)
+        std::mem::take(self)
     }
 
     /// Adds this to the trail that is being followed, if one is.
@@ -58,8 +71,7 @@ impl Trail {
             is_vague: if self.stamp.is_some() { self.is_vague } else { trail.is_vague },
             skipped: trail.skipped + self.skipped,
             unused: trail.unused + self.unused,
-            depth: trail.depth.max(self.depth),
-            is_lossless: trail.is_lossless || self.is_lossless,
+            source: self.source.or(trail.source),
             gave_way: trail.gave_way || self.gave_way,
         };
         TRAIL.with(|trail| trail.set(trail.get().map(add)));

@@ -48,17 +48,23 @@ impl Drop for OwnTimers {
 
 /// Panics where `call`, which blocks, could wait for ever.
 #[track_caller]
-pub(crate) fn assert_may_block(call: &str, scheduler: &Scheduler) {
+pub(crate) fn assert_may_block(call: &str) {
     assert!(
         context::worker().is_none(),
         "`{call}` was called on a redag worker, which it would keep from its tasks: \
          use `.await` instead"
     );
+}
+
+/// [`drive`], for a future that may wait for the runtime's tasks.
+#[track_caller]
+pub(crate) fn block<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Output {
     assert!(
         !scheduler.is_simulated,
-        "`{call}` would wait for ever, because a simulation runs only inside its own methods: \
+        "this call would block for ever, because a simulation runs only inside its own methods: \
          use `Simulation::block_on`, or `.await` in a task"
     );
+    drive(scheduler, future)
 }
 
 pub(crate) fn drive<F: Future>(scheduler: &Arc<Scheduler>, future: F) -> F::Output {

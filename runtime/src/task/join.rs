@@ -55,7 +55,7 @@ impl<T> JoinHandle<T> {
     /// ```
     pub fn abort(&self) {
         let task = self.info();
-        task.abort();
+        task.withdraw();
         task.waker(self.waker.clone()).wake();
     }
 

@@ -5,7 +5,7 @@ mod join;
 mod spawn;
 mod yielding;
 
-pub(crate) use block_on::{assert_may_block, drive, drive_with};
+pub(crate) use block_on::{assert_may_block, block, drive, drive_with};
 pub use join::{JoinError, JoinHandle};
 pub(crate) use spawn::{spawn_on, unscheduled};
 pub use yielding::{checkpoint, yield_now};

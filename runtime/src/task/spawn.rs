@@ -19,7 +19,9 @@ where
     F: Future<Output: Send + 'static> + Send + 'static,
 {
     let name = TaskName::SpawnedAt(Location::caller());
-    let (runnable, handle) = unscheduled(TaskInfo::new(scheduler.clone(), name, priority), future);
+    let info = TaskInfo::new(scheduler.clone(), name, priority);
+    context::with_task(|parent| info.inherit_hurry(parent));
+    let (runnable, handle) = unscheduled(info, future);
     scheduler.admit([runnable]);
     handle
 }

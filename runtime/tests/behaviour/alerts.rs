@@ -6,7 +6,7 @@ use redag::{Alert, DagHandle};
 use std::sync::{Arc, OnceLock, mpsc};
 
 #[test]
-fn each_miss_and_failure_is_told_once_in_order() {
+fn each_miss_and_failure_is_told_in_order() {
     let (mut sim, log) = (simulation(1), Log::default());
     let hook = log.clone();
     let dag = sim.dag("alerts").period(ms(10)).cancel_at_deadline();
@@ -66,4 +66,24 @@ fn a_hook_may_panic_or_hold_its_own_dag_and_is_dropped_by_shutdown() {
     }
     drop(runtime);
     assert!(log.has("hook dropped"));
+}
+
+#[test]
+fn a_dag_that_hangs_or_starves_is_told_of_while_it_does() {
+    let (mut sim, log) = (simulation(1), Log::default());
+    let watched = |name: &'static str| {
+        let log = log.clone();
+        sim.dag(name).period(ms(20)).on_alert(move |alert| log.push(format!("{name}: {alert}")))
+    };
+    watched("hung").priority(rate(1)).spawn_periodic(|_| hold(())).unwrap();
+    watched("starved").spawn_periodic(|_| async {}).unwrap();
+    sim.spawn_with_priority(rate(2), work(HOUR).checkpoint_every(ms(1)));
+    sim.run_for(ms(22));
+    assert_eq!(log.take(), ["hung: job 0 is past its deadline", "starved: 1 release was skipped"]);
+    sim.run_for(ms(100));
+    assert_eq!(
+        [log.containing("hung: "), log.containing("starved: ")].map(|l| l.len() >= 2),
+        [true; 2]
+    );
+    assert!(sim.report().dags[0].is_overdue);
 }

@@ -1,7 +1,7 @@
 //! Blocking calls.
 
 use crate::bad_input::assert_says;
-use crate::lanes::{modes, one_worker};
+use crate::lanes::{lane_of, modes, one_worker, os_priority};
 use crate::rig::*;
 use crate::threads::{allowed_cpus, this_thread, threads_named};
 use redag::{Handle, JoinHandle, Runtime};
@@ -35,13 +35,14 @@ fn the_pool_is_bounded_and_serves_the_highest_caller_first() {
 }
 
 #[test]
-fn its_threads_are_below_every_lane_and_not_confined_with_them() {
+fn its_threads_are_below_the_workers_and_not_confined_with_them() {
     for mode in modes() {
         let rig = one_worker(mode);
-        let call = || (this_thread().stat().unwrap().policy, allowed_cpus());
+        let lowest = lane_of(&rig, redag::Priority::PLAIN).1;
+        let call = || (this_thread().stat().unwrap().policy, os_priority().1, allowed_cpus());
         let caller = async move { redag::spawn_blocking(call).await.unwrap() };
         let seen = rig.block_on(rig.spawn_with_priority(rate(1), caller)).unwrap();
-        assert_eq!(seen, (Some(libc::SCHED_IDLE as u32), allowed_cpus()));
+        assert_eq!(seen, (Some(libc::SCHED_BATCH as u32), (lowest + 10).min(19), allowed_cpus()));
     }
 }
 
@@ -55,7 +56,7 @@ fn a_call_sees_its_runtime_and_its_panic_is_its_own() {
 }
 
 #[test]
-fn shutdown_names_a_call_that_is_stuck_and_drops_those_that_wait() {
+fn shutdown_names_a_call_that_is_stuck_and_still_makes_those_that_wait() {
     let runtime = Runtime::builder().workers(1).blocking_threads(1).build().unwrap();
     let (handle, log) = (runtime.handle().clone(), Log::default());
     let (hold, _) = block_a_thread(&runtime);
@@ -65,7 +66,7 @@ fn shutdown_names_a_call_that_is_stuck_and_drops_those_that_wait() {
     assert_says(error, "stuck without awaiting: blocking call spawned at", "blocking.rs");
     drop(hold);
     log.wait_for("dropped");
-    assert!(!log.has("made") && handle.block_on(waiting).is_err());
+    assert!(log.has("made") && handle.block_on(waiting).is_err());
     assert!(handle.block_on(handle.spawn_blocking(|| ())).unwrap_err().is_cancelled());
 }
 

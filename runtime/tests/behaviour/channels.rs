@@ -4,7 +4,7 @@ use crate::bad_input::assert_says;
 use crate::rig::*;
 use futures::{FutureExt, SinkExt, StreamExt, stream};
 use redag::sim::work;
-use redag::sync::{SendError, TryRecvError, TrySendError, with_origin};
+use redag::sync::{SendError, TryRecvError, TrySendError, with_arrival, with_origin};
 use redag::time::{sleep, timeout};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -15,7 +15,7 @@ fn keep_last_holds_the_newest_and_counts_the_rest() {
     let rig = Rig::new(1);
     for depth in [1, 5] {
         let (sender, receiver) = rig.keep_last(depth);
-        (1..=50).for_each(|value| sender.send(value).unwrap());
+        (1..=50).for_each(|value| sender.push(value).unwrap());
         assert_eq!((receiver.len(), receiver.dropped()), (depth, 50 - depth as u64));
         drop(sender);
         assert_eq!(rig.block_on(receiver.collect::<Vec<_>>()), Vec::from_iter(51 - depth..=50));
@@ -33,7 +33,7 @@ fn a_flood_for_a_task_that_cannot_run_is_bounded_and_queues_it_once() {
         receiver.poll_next_unpin(cx).map(|first| (first, receiver.len(), receiver.dropped()))
     }));
     let hold = rig.hold_worker();
-    (0..100_000).for_each(|value| sender.send(value).unwrap());
+    (0..100_000).for_each(|value| sender.push(value).unwrap());
     drop(hold);
     assert_eq!(rig.block_on(task).unwrap(), (Some(99_990), 9, 99_990));
     assert_eq!(polls.load(SeqCst), 2);
@@ -49,7 +49,7 @@ fn shared_count() -> (Arc<AtomicU64>, Arc<AtomicU64>) {
 fn a_task_that_drains_a_full_channel_gives_way_before_its_next_message() {
     let mut sim = simulation(1);
     let ((flood, mut backlog), (alarm, mut alarms)) = (sim.keep_last(100_000), sim.keep_last(1));
-    (0..100_000).for_each(|value| flood.send(value).unwrap());
+    (0..100_000).for_each(|value| flood.push(value).unwrap());
     let (drained, counted) = shared_count();
     let urgent = sim.spawn_with_priority(rate(1), async move {
         alarms.recv().await;
@@ -58,7 +58,7 @@ fn a_task_that_drains_a_full_channel_gives_way_before_its_next_message() {
     sim.spawn(async move {
         while backlog.recv().await.is_some() {
             if counted.fetch_add(1, SeqCst) == 9 {
-                alarm.send(()).unwrap();
+                alarm.push(()).unwrap();
             }
         }
     });
@@ -73,7 +73,7 @@ fn two_overloaded_consumers_of_one_priority_share_the_time() {
         let lock = Arc::new(redag::sync::Mutex::new(rate(5), ()));
         let runs = [(); 2].map(|()| {
             let ((sender, mut receiver), lock) = (sim.keep_last(10), lock.clone());
-            sim.spawn_periodic_with(ms(1), sender, async |to, _| (*to).send(()).unwrap());
+            sim.spawn_periodic_with(ms(1), sender, async |to, _| to.push(()).unwrap());
             let (runs, counted) = shared_count();
             sim.spawn_with_priority(rate(5), async move {
                 while receiver.recv().await.is_some() {
@@ -100,7 +100,7 @@ fn a_value_is_not_taken_until_higher_work_has_run() {
     let urgent =
         move |name: &'static str| drop(redag::spawn_with_priority(rate(1), task.entry(name)));
     let task = log.clone();
-    cell.send(());
+    cell.set(());
     sim.spawn(async move {
         urgent("before send");
         task.push(format!("{:?}", sender.send(1).await));
@@ -203,10 +203,10 @@ fn receives_that_time_out_lose_nothing() {
 fn a_send_to_a_receiver_that_has_gone_gives_the_value_back() {
     let mut sim = simulation(1);
     let (sender, receiver) = sim.keep_last(4);
-    sender.send(1).unwrap();
+    sender.push(1).unwrap();
     drop(receiver);
     assert_eq!(
-        (sender.send(2), sender.is_closed(), sender.dropped()),
+        (sender.push(2), sender.is_closed(), sender.dropped()),
         (Err(SendError(2)), true, 1)
     );
 
@@ -233,12 +233,24 @@ fn streams_are_forwarded_into_each_kind_of_sink() {
 }
 
 #[test]
-fn a_message_that_a_sink_has_accepted_outlives_the_sender() {
+fn sinks_that_are_dropped_unflushed_do_not_pile_messages_up() {
     let mut sim = simulation(1);
-    let (mut sender, receiver) = sim.lossless(1);
-    assert_eq!([1, 2, 3].map(|v| sender.feed(v).now_or_never().is_some()), [true, true, false]);
+    let (sender, receiver) = sim.lossless(1);
+    let sent = [1, 2, 3].map(|value| SinkExt::send(&mut sender.clone(), value).now_or_never());
+    assert_eq!((sent, sender.dropped()), ([Some(Ok(())), None, None], 2));
     drop(sender);
-    assert_eq!(sim.block_on(receiver.collect::<Vec<_>>()), [1, 2]);
+    assert_eq!(sim.block_on(receiver.collect::<Vec<_>>()), [1]);
+}
+
+#[test]
+fn a_forced_send_queues_beyond_the_capacity_and_keeps_its_arrival() {
+    let mut sim = simulation(1);
+    let ((sender, mut receiver), start) = (sim.lossless(1), sim.now());
+    sim.run_for(ms(5));
+    (0..3).for_each(|value| with_arrival(start, || sender.force_send(value)).unwrap());
+    drop(sender);
+    assert_eq!(sim.block_on((&mut receiver).collect::<Vec<_>>()), [0, 1, 2]);
+    assert_eq!(receiver.last_origin(), Some(start));
 }
 
 #[test]
@@ -253,8 +265,8 @@ fn a_stage_samples_the_latest_value_with_its_age_and_without_a_copy() {
     dag.spawn().unwrap();
     sim.run_for(ms(3));
     let value = Arc::new('b');
-    sender.send('a');
-    sender.send_shared(value.clone());
+    sender.set('a');
+    sender.set_shared(value.clone());
     sim.run_for(ms(17));
     assert_eq!(log.take(), ["None", "Some(('b', 1, 7ms))", "Some(('b', 1, 17ms))"]);
     assert!(Arc::ptr_eq(&latest.sample().unwrap().into_shared(), &value));
@@ -264,15 +276,15 @@ fn a_stage_samples_the_latest_value_with_its_age_and_without_a_copy() {
 fn each_reader_of_a_cell_gets_each_value_at_most_once_and_counts_what_it_missed() {
     let rig = Rig::new(1);
     let (sender, mut first) = rig.latest();
-    (0..3).for_each(|value| sender.send(value));
+    (0..3).for_each(|value| sender.set(value));
     let mut second = first.clone();
     assert_eq!((first.try_recv().as_deref(), first.try_recv().as_deref()), (Some(&2), None));
     assert_eq!((second.blocking_recv().as_deref(), second.dropped()), (Some(&2), 0));
     let waiting = rig.spawn(async move { second.recv().await.map(|sample| *sample) });
     rig.settle();
-    sender.send(3);
+    sender.set(3);
     assert_eq!(rig.block_on(waiting).unwrap(), Some(3));
-    sender.send(4);
+    sender.set(4);
     drop(sender);
     assert_eq!((first.blocking_recv().as_deref(), first.dropped()), (Some(&4), 3));
     assert!(first.blocking_recv().is_none() && first.sample().is_some());
@@ -294,7 +306,7 @@ fn an_origin_follows_a_reading_through_three_dags() {
     let object = dag.trigger("object", objects.map(|()| "adapted"));
     dag.stage("track", &object, async move |_| {
         work(ms(2)).await;
-        tracker.send(());
+        tracker.set(());
     });
     dag.spawn().unwrap();
     let (mut dag, last) = (sim.dag("act").period(ms(50)), log.clone());
@@ -304,9 +316,9 @@ fn an_origin_follows_a_reading_through_three_dags() {
 
     let exposed = sim.now();
     sim.run_for(ms(30));
-    with_origin(exposed, || camera.send(())).unwrap();
+    with_origin(exposed, || camera.push(())).unwrap();
     sim.run_for(ms(50));
-    camera.send(()).unwrap();
+    camera.push(()).unwrap();
     sim.run_for(ms(50));
     assert_eq!(log.take(), ["39ms", "9ms"]);
 }
@@ -316,8 +328,8 @@ fn a_value_whose_destructor_uses_its_own_channel_does_not_deadlock() {
     let rig = Rig::new(1);
     let (sender, receiver) = rig.keep_last(1);
     let (own, log) = (sender.clone(), rig.log.clone());
-    sender.send(Some(on_drop(move || log.push(own.dropped())))).unwrap();
-    sender.send(None).unwrap();
+    sender.push(Some(on_drop(move || log.push(own.dropped())))).unwrap();
+    sender.push(None).unwrap();
     assert_eq!((rig.log.take(), receiver.len()), (vec!["1".to_owned()], 1));
 }
 

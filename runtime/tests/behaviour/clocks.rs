@@ -37,7 +37,7 @@ fn sleeps_and_ages_stand_still_in_a_pause_and_keep_what_is_left_over_a_jump() {
     let rig = Rig::new(1);
     let (sender, latest) = rig.latest();
     play(&rig, 500..=500, 1);
-    std::thread::spawn(move || sender.send(())).join().unwrap();
+    std::thread::spawn(move || sender.set(())).join().unwrap();
     let nap = rig.spawn(async { sleep(ms(100)).await });
     rig.settle();
     for (at, age) in [(560, 60), (560, 60), (20, 60), (59, 99)] {
@@ -64,7 +64,7 @@ fn a_release_goes_before_messages_that_were_sent_after_the_clock_update() {
     for trial in 1..=1000 {
         let hold = rig.hold_worker();
         rig.clock.set(ms(RECORDED + 10 * trial));
-        (0..5).for_each(|_| sender.send(()).unwrap());
+        (0..5).for_each(|_| sender.push(()).unwrap());
         drop(hold);
         (0..6).for_each(|_| rig.settle());
         assert_eq!(rig.log.take(), [&["release"][..], &["message"; 5]].concat());

@@ -16,15 +16,15 @@ fn all_fires_with_the_newest_of_each_and_then_needs_each_again() {
     let sim = simulation(1);
     let ((fast, fasts), (slow, slows)) = (sim.keep_last(8), sim.keep_last(8));
     let mut both = join::all((fasts, slows));
-    (1..=3).for_each(|value| fast.send(value).unwrap());
+    (1..=3).for_each(|value| fast.push(value).unwrap());
     assert_eq!(ready(&mut both), []);
-    slow.send('a').unwrap();
-    fast.send(4).unwrap();
+    slow.push('a').unwrap();
+    fast.push(4).unwrap();
     assert_eq!(ready(&mut both), [(4, 'a')]);
-    slow.send('b').unwrap();
+    slow.push('b').unwrap();
     assert_eq!(ready(&mut both), []);
     drop(slow);
-    (5..=6).for_each(|value| fast.send(value).unwrap());
+    (5..=6).for_each(|value| fast.push(value).unwrap());
     assert_eq!(ready(&mut both), [(6, 'b')]);
     assert_eq!((both.next().now_or_never(), both.dropped()), (Some(None), 4));
     assert!(fast.is_closed());
@@ -36,7 +36,7 @@ fn a_fusion_is_released_by_its_last_input_and_has_the_oldest_origin() {
     let sensors = [(10, 0), (50, 7)].map(|(period, offset)| {
         let (sender, receiver) = sim.keep_last(1);
         let sensor = sim.dag("sensor").period(ms(period)).offset(ms(offset));
-        sensor.spawn_periodic_with(sender, async |to, job| to.send(job.index()).unwrap()).unwrap();
+        sensor.spawn_periodic_with(sender, async |to, job| to.push(job.index()).unwrap()).unwrap();
         receiver
     });
     let (mut dag, start, log) = (sim.dag("fusion").period(ms(50)), sim.now(), Log::default());
@@ -57,7 +57,7 @@ fn any_fires_for_each_message_in_order_of_arrival() {
     let mut sim = simulation(1);
     let ((left, lefts), (right, rights)) = (sim.keep_last(8), sim.keep_last(8));
     for (sender, value) in [(&right, 1), (&left, 2), (&left, 3), (&right, 4)] {
-        sender.send(value).unwrap();
+        sender.push(value).unwrap();
         sim.run_for(ms(1));
     }
     drop((left, right));
@@ -76,7 +76,7 @@ fn inputs_that_fire_together_each_get_a_job() {
     let mut dag = sim.dag("either").period(ms(10));
     dag.trigger("either", join::any((lefts, rights)));
     let either = dag.spawn().unwrap();
-    left.send(()).and(right.send(())).unwrap();
+    left.push(()).and(right.push(())).unwrap();
     sim.run_for(ms(1));
     assert_eq!((balanced(&either).completed, either.stats().skipped), (2, 0));
 }
@@ -87,9 +87,9 @@ fn by_stamp_pairs_the_nearest_within_the_tolerance_and_survives_a_looping_bag() 
     let ((imu, rates), (camera, images)) = (sim.keep_last(64), sim.keep_last(64));
     let mut pairs = join::by_stamp(ms(2), 8, (rates, images));
     let mut play = |rates: &[u64], images: &[u64]| {
-        rates.iter().for_each(|&at| imu.send((ms(at), at)).unwrap());
+        rates.iter().for_each(|&at| imu.push((ms(at), at)).unwrap());
         assert_eq!(ready(&mut pairs), []);
-        images.iter().for_each(|&at| camera.send((ms(at), at)).unwrap());
+        images.iter().for_each(|&at| camera.push((ms(at), at)).unwrap());
         ready(&mut pairs)
     };
     assert_eq!(play(&[100, 105, 110, 115, 130], &[104, 112, 122]), [(105, 104), (110, 112)]);
@@ -111,7 +111,7 @@ fn an_input_that_is_always_ready_starves_no_join() {
 fn a_join_that_is_preempted_while_it_reads_still_fires_with_the_newest() {
     let mut sim = simulation(1);
     let ((sender, receiver), log) = (sim.keep_last(100), Log::default());
-    (0..100).for_each(|value| sender.send(value).unwrap());
+    (0..100).for_each(|value| sender.push(value).unwrap());
     let reader = log.clone();
     let receiver = receiver.inspect(move |&value| match value {
         10 => drop(redag::spawn_with_priority(rate(1), reader.entry("urgent"))),
@@ -121,6 +121,31 @@ fn a_join_that_is_preempted_while_it_reads_still_fires_with_the_newest() {
     let first = sim.spawn(async { join::all((receiver, stream::iter(['a']))).next().await });
     assert_eq!(sim.block_on(first).unwrap(), Some((99, 'a')));
     assert_eq!(log.take(), ["urgent", "read on"]);
+}
+
+#[test]
+fn by_stamp_holds_back_a_lossless_input_that_runs_ahead() {
+    let mut sim = simulation(1);
+    let inputs = [0, 1].map(|pause| {
+        let (sender, receiver) = sim.lossless(4);
+        sim.spawn(async move {
+            for stamp in 0..100 {
+                sender.send((ms(10 * stamp), stamp)).await.unwrap();
+                redag::time::sleep(ms(pause)).await;
+            }
+        });
+        receiver
+    });
+    let pairs = join::by_stamp(ms(1), 10, Vec::from(inputs)).map(|pair| pair[0]);
+    assert_eq!(sim.block_on(pairs.collect::<Vec<_>>()), Vec::from_iter(0..100));
+}
+
+#[test]
+fn by_stamp_ends_once_an_input_that_has_ended_can_match_no_more() {
+    let mut sim = simulation(1);
+    let later = stream::iter(1..).map(|stamp| (ms(10 * stamp), ()));
+    let pairs = join::by_stamp(ms(1), 4, (stream::iter([(ms(0), ())]), later));
+    assert_eq!(sim.block_on(pairs.count()), 0);
 }
 
 proptest! {
@@ -141,7 +166,7 @@ proptest! {
             stamps.clone().max().unwrap() - stamps.min().unwrap()
         };
         for (serial, (input, stamp)) in messages.into_iter().enumerate() {
-            senders[input].send((Duration::from_nanos(stamp), (serial, stamp))).unwrap();
+            senders[input].push((Duration::from_nanos(stamp), (serial, stamp))).unwrap();
             held[input].push((serial, stamp));
             let (left, right) = (&held[(input + 1) % 3], &held[(input + 2) % 3]);
             let spans = left.iter().flat_map(|&a| right.iter().map(move |&b| span(&[a, b, (0, stamp)])));

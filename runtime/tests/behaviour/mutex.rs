@@ -35,7 +35,9 @@ fn high_waits_for_lows_section_and_not_for_medium() {
                 since(start)
             }),
         ];
-        assert_eq!(ends.map(|end| sim.block_on(end).unwrap()), [75, 55, 5]);
+        // With one lane, low gives way at its first checkpoint after the section.
+        let expected = if stretch == HOUR { [75, 55, 5] } else { [75, 56, 6] };
+        assert_eq!(ends.map(|end| sim.block_on(end).unwrap()), expected);
     }
 }
 
@@ -122,9 +124,11 @@ fn only_work_above_the_ceilings_that_are_held_gets_in() {
                 task.push("inner");
             };
             inner.lock(section).await.unwrap();
+            redag::checkpoint().await;
             task.push("outer");
         };
         outer.lock(nested).await.unwrap();
+        redag::checkpoint().await;
         task.push("own");
     });
     sim.run_for(ms(1));
@@ -158,6 +162,7 @@ fn a_new_period_during_a_section_holds_after_it() {
     let (mutex, stage) = (Mutex::new(rate(1), ()), log.clone());
     let dag = sim.spawn_periodic_with(ms(100), mutex, async move |mutex, _| {
         mutex.lock(async |()| work(ms(4)).checkpoint_every(ms(1)).await).await.unwrap();
+        redag::checkpoint().await;
         stage.push("holder");
     });
     sim.run_for(ms(1));
@@ -183,4 +188,41 @@ fn locking_from_above_the_ceiling_or_outside_a_task_is_an_error() {
         "(9ms) cannot lock a mutex whose ceiling is",
         "highest priority of the tasks",
     );
+}
+
+#[test]
+fn a_lower_ceiling_cannot_be_locked_inside_a_higher_one() {
+    let mut sim = simulation(1);
+    let (outer, inner) = (Mutex::new(rate(1), ()), Mutex::new(rate(100), ()));
+    let nested =
+        sim.spawn(async move { outer.lock(async |()| inner.lock(async |()| ()).await).await });
+    let refused = LockError::AboveCeiling { priority: rate(1), ceiling: rate(100) };
+    assert_eq!(sim.block_on(nested).unwrap(), Ok(Err(refused)));
+}
+
+#[test]
+fn with_one_lane_a_section_that_has_run_always_gives_its_output() {
+    let mut sim = simulation(1);
+    let mutex = Mutex::new(rate(100), 7);
+    let section = async |value: &mut u8| {
+        redag::spawn_with_priority(rate(1), async {});
+        std::mem::take(value)
+    };
+    let first_poll =
+        sim.spawn(async move { futures::FutureExt::now_or_never(mutex.lock(section)) });
+    assert_eq!(sim.block_on(first_poll).unwrap(), Some(Ok(7)));
+}
+
+#[test]
+fn a_stop_hook_that_shutdown_hurries_can_still_lock() {
+    let (sim, log) = (simulation(1), Log::default());
+    let mut dag = sim.dag("drive").period(ms(2));
+    let motor = dag.source_with("motor", Mutex::new(rate(2), log.clone()), async |_, _| ());
+    dag.on_stop(&motor, async |motor| {
+        sleep(ms(80)).await;
+        motor.lock(async |log| log.push("zero")).await.unwrap();
+    });
+    dag.spawn().unwrap();
+    drop(sim);
+    assert_eq!(log.take(), ["zero"]);
 }

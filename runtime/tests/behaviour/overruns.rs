@@ -32,7 +32,7 @@ fn a_job_is_dropped_at_its_deadline_wherever_it_awaits() {
     for wait in ["checkpoints", "sleep", "channel"] {
         let (mut sim, log) = (simulation(1), Log::default());
         let ((sender, receiver), start) = (sim.keep_last(64), sim.now());
-        (0..64).for_each(|_| sender.send(()).unwrap());
+        (0..64).for_each(|_| sender.push(()).unwrap());
         let mut dag = sim.dag("cut").period(ms(10)).deadline(ms(4)).cancel_at_deadline();
         let (first, second) = (log.clone(), log.clone());
         let slow = dag.source_with("slow", receiver, async move |receiver, job| {

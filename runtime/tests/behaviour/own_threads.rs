@@ -102,7 +102,7 @@ fn it_has_the_os_priority_of_its_dag_also_after_that_changes() {
         dag.thread_stage("own", || (), &event, move |(), _| seen.send(os_priority()).unwrap());
         dag.spawn().unwrap();
         let check = || {
-            events.send(()).unwrap();
+            events.push(()).unwrap();
             let own = priorities.recv().unwrap();
             assert_eq!(own, lane_of(&rig, rate(10)), "{mode:?}");
             own
@@ -174,4 +174,38 @@ fn it_may_drop_its_own_runtime() {
     let dag = dag.spawn().unwrap();
     log.wait_for("shut down");
     assert!(dag.is_finished());
+}
+
+#[test]
+fn it_can_spawn_and_send_also_in_a_simulation() {
+    let (mut sim, log) = (simulation(1), Log::default());
+    let (mut dag, (sender, mut receiver)) = (sim.dag("own").period(ms(10)), sim.lossless(1));
+    let task = log.clone();
+    dag.thread_stage(
+        "call",
+        || (),
+        ThisJob,
+        move |(), job| {
+            redag::spawn(task.entry("spawned"));
+            sender.blocking_send(job.index()).unwrap();
+        },
+    );
+    dag.spawn().unwrap();
+    sim.run_for(ms(1));
+    assert_eq!((receiver.try_recv(), log.has("spawned")), (Ok(0), true));
+}
+
+#[test]
+fn a_users_thread_can_take_the_os_priority_of_the_tasks_that_it_feeds() {
+    for mode in modes() {
+        let rig = one_worker(mode);
+        let _levels = [1, 10].map(|period| rig.spawn_with_priority(rate(period), hold(())));
+        for priority in [rate(1), rate(10)] {
+            let handle = redag::Handle::clone(&rig);
+            let feeder = std::thread::spawn(move || {
+                handle.match_thread_to(priority).map(|()| os_priority())
+            });
+            assert_eq!(feeder.join().unwrap().unwrap(), lane_of(&rig, priority));
+        }
+    }
 }

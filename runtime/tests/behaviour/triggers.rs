@@ -36,7 +36,7 @@ fn response_counts_from_arrival_and_not_from_the_read() {
     sim.run_for(ms(100));
     sim.spawn(work(ms(30)));
     sim.run_for(ms(5));
-    own.send(1).unwrap();
+    own.push(1).unwrap();
     foreign.unbounded_send(2).unwrap();
     sim.run_for(ms(100));
     for stats in dags.each_ref().map(balanced) {
@@ -52,7 +52,7 @@ fn its_period_ranks_it_among_periodic_dags() {
         sim.spawn_periodic_with(ms(period), log.clone(), async move |log, _| log.push(period));
     }
     handler(sim.dag("between").period(ms(10)), events, Duration::ZERO, &log);
-    sender.send("event").unwrap();
+    sender.push("event").unwrap();
     sim.run_for(ms(1));
     assert_eq!(log.take(), ["5", "event@0", "20"]);
 }
@@ -83,7 +83,7 @@ fn a_channels_depth_is_the_backlog_and_its_drops_are_the_dags() {
     let mut sim = simulation(1);
     let ((sender, events), log) = (sim.keep_last(3), Log::default());
     let dag = handler(sim.dag("deep").period(ms(100)), events.map(|v: u8| v + 1), ms(1), &log);
-    (0..50).for_each(|value| sender.send(value).unwrap());
+    (0..50).for_each(|value| sender.push(value).unwrap());
     sim.run_for(ms(10));
     assert_eq!(log.take(), ["48@47", "49@48", "50@49"]);
     let stats = balanced(&dag);
@@ -114,7 +114,7 @@ fn events_during_a_pause_are_dropped_and_are_no_misses() {
     for (value, steer) in [DagHandle::pause, DagHandle::pause, DagHandle::resume].iter().enumerate()
     {
         steer(&dag);
-        sender.send(value).unwrap();
+        sender.push(value).unwrap();
         sim.run_for(ms(5));
     }
     let stats = balanced(&dag);
@@ -139,7 +139,7 @@ fn a_stop_counts_the_events_that_wait_and_closes_the_channel() {
     let mut sim = simulation(1);
     let ((sender, events), log) = (sim.keep_last(4), Log::default());
     let dag = handler(sim.dag("stopped").period(ms(10)), events, ms(5), &log);
-    (0..3).for_each(|value| sender.send(value).unwrap());
+    (0..3).for_each(|value| sender.push(value).unwrap());
     sim.run_for(ms(1));
     dag.stop();
     sim.block_on(dag.join()).unwrap();
@@ -177,7 +177,7 @@ fn the_watchdog_reports_each_silence_once() {
     for now in 1..=400 {
         sim.run_for(ms(1));
         if (100..=200).contains(&now) && now % 25 == 0 {
-            sender.send(now).unwrap();
+            sender.push(now).unwrap();
         }
         silences.extend(log.take().into_iter().map(|alert| (sim.now() - start, alert)));
     }
@@ -185,6 +185,9 @@ fn the_watchdog_reports_each_silence_once() {
     assert_eq!(silences, [(ms(30), alert()), (ms(230), alert())]);
     assert_eq!(dag.stats().silences, 2);
     assert!(logged.has("watched/event: no event has come for 30ms"));
+    drop(sender);
+    sim.run_for(ms(1));
+    assert_eq!(log.take(), ["the stream of events has ended"]);
 }
 
 #[test]
@@ -226,5 +229,64 @@ fn settings_that_do_not_fit_are_refused() {
     for wrong in [0, usize::MAX] {
         assert_says(triggered(dag().backlog(wrong), 0), "backlog of", "pass 1 to 1048576");
         assert_says(triggered(dag().max_in_flight(wrong), 0), "in flight", "pass 1 to 1024");
+    }
+}
+
+#[test]
+fn a_fast_channel_does_not_push_out_the_events_of_a_rare_one() {
+    let mut sim = simulation(1);
+    let ((imu, rates), (bumper, contacts), log) =
+        (sim.keep_last(1), sim.keep_last(8), Log::default());
+    sim.spawn_periodic_with(ms(1), imu, async |imu, _| imu.push("imu").unwrap());
+    let events = redag::sync::join::any((rates, contacts))
+        .map(|(fired, (rate, contact))| *[rate, contact][fired].take().unwrap());
+    handler(sim.dag("slow").period(ms(20)), events, ms(15), &log);
+    sim.run_for(ms(3));
+    bumper.push("bump").and(bumper.push("bump")).unwrap();
+    sim.run_for(ms(100));
+    assert_eq!(log.containing("bump").len(), 2);
+}
+
+#[test]
+fn a_lossless_channel_does_not_keep_another_ones_events_through_a_pause() {
+    let mut sim = simulation(1);
+    let ((lidar, scans), (planner, commands), log) =
+        (sim.keep_last(1), sim.lossless(1), Log::default());
+    let dag = handler(sim.dag("both").period(ms(10)), stream::select(scans, commands), ms(1), &log);
+    planner.try_send("command").unwrap();
+    sim.run_for(ms(5));
+    dag.pause();
+    lidar.push("old scan").unwrap();
+    sim.run_for(ms(1000));
+    dag.resume();
+    sim.run_for(ms(5));
+    assert_eq!((log.take(), balanced(&dag).missed), (vec!["command@0".to_owned()], 0));
+}
+
+#[test]
+fn a_message_that_is_filtered_out_does_not_date_a_later_event() {
+    let mut sim = simulation(1);
+    let ((own, ours), (foreign, theirs)) = (sim.keep_last(1), futures::channel::mpsc::unbounded());
+    let events = stream::select(ours.filter(|_| async { false }), theirs);
+    let dag = handler(sim.dag("mixed").period(ms(10)), events, ms(1), &Log::default());
+    own.push(0).unwrap();
+    sim.run_for(ms(5000));
+    foreign.unbounded_send(1).unwrap();
+    sim.run_for(ms(5));
+    assert_eq!(balanced(&dag).response.unwrap().max, ms(1));
+}
+
+#[test]
+fn overrun_settings_do_not_have_an_overloaded_dag_work_on_stale_events() {
+    let cancelling = |dag: DagBuilder| (dag.cancel_at_deadline(), 8);
+    for set_up in [cancelling, |dag: DagBuilder| (dag.max_in_flight(4), 1)] {
+        let mut sim = simulation(2);
+        let (dag, depth) = set_up(sim.dag("slow").period(ms(10)).deadline(ms(40)));
+        let (sensor, events) = sim.keep_last(depth);
+        sim.spawn_periodic_with(ms(10), sensor, async |sensor, _| sensor.push(0).unwrap());
+        let dag = handler(dag, events, ms(12), &Log::default());
+        sim.run_for(ms(1200));
+        let stats = balanced(&dag);
+        assert_eq!((stats.completed, stats.late), (100, 0));
     }
 }

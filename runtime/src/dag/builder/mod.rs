@@ -19,7 +19,7 @@ use std::sync::Arc;
 /// [`Handle::dag`](crate::Handle::dag).
 ///
 /// Set its timing, add its stages, and [`spawn`](Self::spawn) it. Each stage runs once for each
-/// job, after the stages that it takes as [`Inputs`].
+/// job, after the stages that it takes as [inputs](super::Inputs).
 ///
 /// | | Plain | With state | Fallible | Both |
 /// |---|---|---|---|---|

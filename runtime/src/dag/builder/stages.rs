@@ -30,7 +30,9 @@ impl DagBuilder {
     /// | a [lossless channel](crate::Handle::lossless) | when it was sent | nothing is skipped: the senders wait, also during a pause |
     /// | any other stream | when it woke the DAG, having been empty | |
     ///
-    /// That holds through adapters such as `map` and `filter`, and through [joins](crate::sync::join).
+    /// That holds through adapters such as `map`, `filter` and `select`, and through
+    /// [`join::any`](crate::sync::join::any). After an adapter that waits, an item arrives when the
+    /// wait ends.
     ///
     /// ```
     /// # use std::time::Duration;
@@ -41,7 +43,7 @@ impl DagBuilder {
     /// dag.stage("nearest", &scan, async |scan| println!("{:?}", scan.iter().copied().reduce(f32::min)));
     /// let obstacles = dag.spawn()?;
     ///
-    /// lidar.send(vec![4.0, 2.5])?;
+    /// lidar.push(vec![4.0, 2.5])?;
     /// drop(lidar);
     /// runtime.block_on(obstacles.join())?;
     /// assert_eq!(obstacles.stats().completed, 1);

@@ -36,6 +36,12 @@ impl DagBuilder {
         self
     }
 
+    /// The priority that its settings so far give it, or `None` before it has a period.
+    pub fn get_priority(&self) -> Option<Priority> {
+        let period = self.settings.period;
+        (!period.is_zero()).then(|| self.settings.priority_at(period))
+    }
+
     /// The moment that releases count from, instead of that of spawning. Use it to start in phase
     /// with something else. If it has passed, the releases that are overdue count as skipped.
     pub fn start_at(mut self, start: Instant) -> Self {
@@ -73,7 +79,9 @@ impl DagBuilder {
     /// first, so it catches up after an overrun. Beyond that the oldest are skipped.
     ///
     /// The default is 1, which runs only the newest. With a [`trigger`](Self::trigger) on a
-    /// [keep-last channel](crate::Handle::keep_last), it is that channel's depth.
+    /// [keep-last channel](crate::Handle::keep_last), it is that channel's depth, unless jobs are
+    /// [cancelled at their deadline](Self::cancel_at_deadline). If a trigger merges several
+    /// channels, each has a backlog of its own.
     pub fn backlog(mut self, releases: usize) -> Self {
         self.settings.backlog = Some(releases);
         self
@@ -91,7 +99,7 @@ impl DagBuilder {
 
     /// Reports a [`trigger`](Self::trigger) that has given no event for `limit`, once for each
     /// silence: in the log, in the statistics and to the [alert hook](Self::on_alert). The first
-    /// silence counts from the DAG's start. The DAG goes on.
+    /// silence counts from the DAG's start. The DAG goes on. The end of the stream is reported too.
     pub fn watchdog(mut self, limit: Duration) -> Self {
         self.settings.watchdog = Some(limit);
         self
@@ -101,7 +109,7 @@ impl DagBuilder {
     ///
     /// It runs on a thread that the runtime's hooks share, below the workers, so it may log, block
     /// or be slow without delaying them. For the same reason it can itself be late, and is no place
-    /// for an emergency stop. A late job is told when it ends.
+    /// for an emergency stop. A late job is told at its deadline, and again when it ends.
     ///
     /// ```
     /// # use std::time::Duration;

@@ -1,31 +1,25 @@
 //! What a DAG's trigger tells it.
 
-use super::{Control, State};
-use crate::dag::releases::Event;
+use super::Control;
+use crate::dag::releases::{Admission, Event};
 use std::sync::Arc;
 
-/// What the trigger must know of the releases that wait.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::dag) struct Intake {
-    /// They are those of this many of its newest events.
-    pub(in crate::dag) waiting: usize,
-    /// It must read no more for now.
-    pub(in crate::dag) is_full: bool,
-}
-
 impl Control {
-    /// Takes an event, before which a join left `unused` messages. Returns its release's index if
-    /// it has one.
-    pub(in crate::dag) fn arrive(&self, event: Event, unused: u64) -> (Option<u64>, Intake) {
-        let State { releases, ledger, .. } = &mut *self.state.lock();
-        ledger.drop_messages(unused);
-        let index = releases.arrive(event, ledger);
-        (index, Intake { waiting: releases.pending().len(), is_full: releases.is_full() })
+    /// Takes an event, before which a join left `unused` messages. Also says [`Control::is_full`].
+    pub(in crate::dag) fn arrive(self: &Arc<Self>, event: Event, unused: u64) -> (Admission, bool) {
+        let state = &mut *self.state.lock();
+        state.ledger.drop_messages(unused);
+        state.ledger.end_silence();
+        let admission = state.releases.arrive(event, &mut state.ledger);
+        if state.overseer.is_none() {
+            self.oversee(state);
+        }
+        (admission, state.releases.is_full())
     }
 
-    pub(in crate::dag) fn intake(&self) -> Intake {
-        let releases = &self.state.lock().releases;
-        Intake { waiting: releases.pending().len(), is_full: releases.is_full() }
+    /// Whether the trigger must read no more for now.
+    pub(in crate::dag) fn is_full(&self) -> bool {
+        self.state.lock().releases.is_full()
     }
 
     /// Lets the DAG end once it has run the events that it has.

@@ -9,6 +9,7 @@
 //! DAG's own lane does the rest, so a caller that is preempted halfway cannot hold the DAG up.
 
 mod events;
+mod oversight;
 mod steering;
 mod turns;
 
@@ -60,6 +61,9 @@ struct State {
     /// Oldest first.
     running: VecDeque<RunningJob>,
     timer: Option<TimerKey>,
+    /// Only with an alert hook.
+    overseer: Option<TimerKey>,
+    told_overdue: Option<u64>,
     ledger: Ledger,
     /// The clock's count of jumps when the last job began.
     clock_jumps: u64,
@@ -106,6 +110,8 @@ impl Control {
                 progress,
                 running: VecDeque::with_capacity(settings.max_in_flight),
                 timer: None,
+                overseer: None,
+                told_overdue: None,
                 ledger,
                 clock_jumps: scheduler.clock.jumps(),
                 stages_alive: 0,
@@ -117,16 +123,21 @@ impl Control {
     }
 
     /// A DAG that came too late to start.
-    pub(super) fn ended(scheduler: Arc<Scheduler>, name: Arc<str>, settings: Settings) -> Self {
+    pub(super) fn ended(
+        scheduler: Arc<Scheduler>,
+        name: Arc<str>,
+        settings: Settings,
+        ledger: Ledger,
+    ) -> Self {
         let progress = Progress::new(std::iter::empty(), None, 0, 0);
-        let control = Self::new(scheduler, name, settings, progress, Ledger::new(None));
+        let control = Self::new(scheduler, name, settings, progress, ledger);
         control.cancel(&mut control.state.lock());
         control.ended.open();
         control
     }
 
     /// Ties the DAG to its stages' tasks, which the caller then admits, and fixes its calendar.
-    pub(super) fn start(&self, stages: &[Runnable], now: Time) {
+    pub(super) fn start(self: &Arc<Self>, stages: &[Runnable], now: Time) {
         let tasks = stages
             .iter()
             .map(|stage| (stage.metadata().waker(stage.waker()), stage.metadata().clone()));
@@ -137,6 +148,7 @@ impl Control {
         let mut state = self.state.lock();
         state.releases = Releases::new(&self.settings, calendar);
         state.stages_alive = stages.len();
+        self.oversee(&mut state);
     }
 
     /// Says whether that was the last stage.
@@ -148,9 +160,9 @@ impl Control {
         }
         state.ledger.close();
         // Stages that were awake anyway can all end before the timer that was to wake them.
-        let timer = state.timer.take();
+        let timers = [state.timer.take(), state.overseer.take()];
         drop(state);
-        timer.into_iter().for_each(|timer| self.scheduler.cancel_timer(timer));
+        timers.into_iter().flatten().for_each(|timer| self.scheduler.cancel_timer(timer));
         true
     }
 
@@ -173,11 +185,10 @@ impl Control {
         let mut state = self.state.lock();
         let now = self.catch_up(&mut state);
         let mut stats = state.ledger.read(&mut recent);
-        stats.period = state.releases.period();
         for RunningJob { release, .. } in &state.running {
             stats.count(Ending::InFlight, *release, now);
         }
-        stats.count_waiting(state.releases.pending(), now);
+        state.releases.add_to(&mut stats, now);
         drop(state);
 
         responses.add(&recent);
@@ -203,7 +214,7 @@ impl Control {
 
     /// Ends a DAG that has no job left to run. The caller then sets the timer.
     fn cancel_if_done(&self, state: &mut State) {
-        let is_drained = state.is_exhausted && state.releases.pending().is_empty();
+        let is_drained = state.is_exhausted && state.releases.oldest().is_none();
         if state.running.is_empty() && (is_drained || state.phase != Phase::Running) {
             self.cancel(state);
         }

@@ -1,7 +1,7 @@
 //! What a DAG's handle asks of it.
 
 use super::{Control, Phase, State};
-use crate::scheduler::{Priority, Time};
+use crate::scheduler::Time;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,7 +38,7 @@ impl Control {
             state.releases.set_period(period, now);
             let new = self.priority(state);
             if new != old {
-                self.move_stages(new);
+                self.scheduler.set_priority(self.tasks().iter().map(|(_, task)| &**task), new);
                 has_moved = !state.running.is_empty() || self.settings.trigger.is_some();
             }
         });
@@ -50,7 +50,7 @@ impl Control {
 
     /// Lets the stop hooks of a DAG that has been cancelled go before everything else.
     pub(in crate::dag) fn hurry(&self) {
-        self.move_stages(Priority::HIGHEST);
+        self.scheduler.hurry(self.tasks().iter().map(|(_, task)| &**task));
         self.wake(0..self.tasks().len());
     }
 
@@ -61,11 +61,8 @@ impl Control {
             let now = self.catch_up(&mut state);
             change(&mut state, now);
             self.cancel_if_done(&mut state);
+            self.oversee(&mut state);
             self.set_timer(&mut state);
         }
-    }
-
-    fn move_stages(&self, priority: Priority) {
-        self.scheduler.set_priority(self.tasks().iter().map(|(_, task)| &**task), priority);
     }
 }

@@ -60,8 +60,9 @@ impl Control {
                 if ends_job {
                     state.end_oldest_job(Ending::Completed, self.scheduler.clock.now());
                     self.cancel_if_done(&mut state);
+                    self.oversee(&mut state);
                 }
-                if ends_job || stage == self.leader && state.progress.can_begin() {
+                if ends_job || stage == state.progress.pacer() && state.progress.can_begin() {
                     self.set_timer(&mut state);
                 }
             }

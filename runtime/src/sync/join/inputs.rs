@@ -1,10 +1,10 @@
 //! A join's inputs: reads them in order of arrival, and keeps track of the messages that it holds.
 
-use super::matching;
 use super::streams::Stores;
+use super::{Rule, matching};
 use crate::scheduler::give_way;
 use crate::sync::Stamp;
-use crate::sync::trail::Trail;
+use crate::sync::trail::{Feed, Trail};
 use std::collections::VecDeque;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -34,6 +34,8 @@ struct Input {
     /// Read from the stream, to learn whether it comes before the other inputs' next.
     next: Option<Entry>,
     trail: Trail,
+    /// Where its last message came from.
+    source: Feed,
     has_ended: bool,
 }
 
@@ -41,6 +43,8 @@ pub(super) struct Inputs<T> {
     stores: Box<dyn Stores<T>>,
     inputs: Vec<Input>,
     serial: u64,
+    /// The input whose message made the last item.
+    fired: usize,
     /// What has happened since the join's reader was last told.
     news: Trail,
 }
@@ -49,23 +53,51 @@ impl<T> Inputs<T> {
     pub(super) fn new(mut stores: Box<dyn Stores<T>>) -> Self {
         let count = (0..).take_while(|&input| stores.get(input).is_some()).count();
         let inputs = std::iter::repeat_with(Input::default).take(count).collect();
-        Self { stores, inputs, serial: 0, news: Trail::default() }
+        Self { stores, inputs, serial: 0, fired: 0, news: Trail::default() }
     }
 
     /// Takes in the message that arrived first.
-    pub(super) fn read(&mut self, cx: &mut Context<'_>) -> Read {
+    pub(super) fn read(&mut self, cx: &mut Context<'_>, rule: Rule) -> Read {
         if give_way::to_scheduler() || !(0..self.inputs.len()).all(|at| self.look_ahead(at, cx)) {
             return Read::GaveWay;
         }
-        let waiting = self.inputs.iter_mut().enumerate().filter(|(_, input)| input.next.is_some());
-        let order = |input: &Input| input.next.map(|next| (next.stamp.arrival, next.serial));
-        let Some((place, input)) = waiting.min_by_key(|(_, input)| order(input)) else {
+        let order = |place: usize| {
+            let next = self.inputs[place].next.filter(|_| !self.is_held_back(place, rule))?;
+            Some((next.stamp.arrival, next.serial, place))
+        };
+        let Some((.., place)) = (0..self.inputs.len()).filter_map(order).min() else {
             return Read::Nothing;
         };
+        let input = &mut self.inputs[place];
         let entry = input.next.take();
         input.held.extend(entry);
         let is_vague = entry.is_some_and(|entry| entry.is_vague);
-        Read::From(place, Trail { stamp: entry.map(|entry| entry.stamp), is_vague, ..input.trail })
+        Read::From(
+            place,
+            Trail {
+                stamp: entry.map(|entry| entry.stamp),
+                is_vague,
+                source: Some(input.source),
+                ..Trail::default()
+            },
+        )
+    }
+
+    /// Whether one more message of a lossless input would push out one that may yet be matched.
+    fn is_held_back(&self, place: usize, rule: Rule) -> bool {
+        let (Rule::ByStamp { depth, .. }, input) = (rule, &self.inputs[place]) else {
+            return false;
+        };
+        input.source.is_lossless
+            && input.held.len() >= depth
+            && input.held.front().is_some_and(|oldest| !self.is_passed(oldest, rule))
+    }
+
+    /// Whether some input has gone too far on for `entry` to be matched.
+    fn is_passed(&self, entry: &Entry, rule: Rule) -> bool {
+        let Rule::ByStamp { tolerance, .. } = rule else { return false };
+        let mut oldest = self.inputs.iter().filter_map(|input| input.held.front());
+        oldest.any(|other| other.timestamp.saturating_sub(entry.timestamp) > tolerance)
     }
 
     /// Says whether it is known if the input has a next message.
@@ -82,7 +114,8 @@ impl<T> Inputs<T> {
             Poll::Pending => return !input.trail.gave_way,
             Poll::Ready(None) => input.has_ended = true,
             Poll::Ready(Some(timestamp)) => {
-                let Trail { stamp, is_vague, .. } = input.trail.take();
+                let Trail { stamp, is_vague, source, .. } = input.trail.take();
+                input.source = source.unwrap_or_default();
                 let is_vague = is_vague || stamp.is_none();
                 let stamp = stamp.unwrap_or_else(|| Stamp::entering(crate::time::now()));
                 self.serial += 1;
@@ -128,6 +161,7 @@ impl<T> Inputs<T> {
     }
 
     fn item(&mut self, fired: usize, entry: Option<Entry>) -> T {
+        self.fired = fired;
         self.news.stamp = entry.map(|entry| entry.stamp);
         self.news.is_vague = entry.is_some_and(|entry| entry.is_vague);
         self.stores.item(fired)
@@ -157,17 +191,24 @@ impl<T> Inputs<T> {
         self.inputs.iter().all(|input| input.has_ended)
     }
 
-    pub(super) fn one_is_spent(&self) -> bool {
-        self.inputs.iter().any(|input| input.has_ended && input.held.is_empty())
+    pub(super) fn one_is_spent(&self, rule: Rule) -> bool {
+        let is_spent =
+            |input: &Input| input.held.back().is_none_or(|last| self.is_passed(last, rule));
+        self.inputs.iter().any(|input| input.has_ended && is_spent(input))
     }
 
-    /// The inputs, seen as one source.
-    pub(super) fn source(&self) -> Trail {
-        let trails = self.inputs.iter().map(|input| input.trail);
-        Trail {
-            depth: trails.clone().map(|trail| trail.depth.max(1)).sum(),
-            is_lossless: trails.clone().any(|trail| trail.is_lossless),
-            ..Trail::default()
+    /// Where the last item came from, as far as a backlog of items is concerned.
+    pub(super) fn source(&self, rule: Rule) -> Feed {
+        let sources = self.inputs.iter().map(|input| input.source);
+        let id = self.inputs.as_ptr().addr();
+        match rule {
+            Rule::All => Feed { id, depth: 1, is_lossless: false },
+            Rule::Any => Feed { id: id + self.fired, ..self.inputs[self.fired].source },
+            Rule::ByStamp { .. } => Feed {
+                id,
+                depth: sources.clone().map(|source| source.depth).min().unwrap_or(1),
+                is_lossless: sources.clone().all(|source| source.is_lossless),
+            },
         }
     }
 

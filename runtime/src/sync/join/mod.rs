@@ -18,7 +18,7 @@ mod streams;
 pub use streams::{StampedStreams, Streams};
 
 use super::Drain;
-use super::trail::{self, Courtesy, Trail};
+use super::trail::{self, Courtesy};
 use futures::Stream;
 use futures::stream::FusedStream;
 use inputs::{Inputs, Read};
@@ -29,7 +29,7 @@ use std::time::Duration;
 
 /// Fires when every input has a message that has not been used, with the newest of each.
 ///
-/// Older messages are dropped and counted. It ends once an input that has ended is used up.
+/// Older messages, lossless ones too, are dropped and counted. It ends once an input that has ended is used up.
 ///
 /// ```
 /// # let runtime = redag::Runtime::builder().build()?;
@@ -37,9 +37,9 @@ use std::time::Duration;
 ///
 /// let ((imu, rates), (lidar, scans)) = (runtime.keep_last(1), runtime.keep_last(1));
 /// let mut both = redag::sync::join::all((rates, scans));
-/// imu.send(0.1)?;
-/// imu.send(0.2)?;
-/// lidar.send("scan")?;
+/// imu.push(0.1)?;
+/// imu.push(0.2)?;
+/// lidar.push("scan")?;
 /// assert_eq!(runtime.block_on(both.next()), Some((0.2, "scan")));
 /// assert_eq!(both.dropped(), 1);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -59,9 +59,9 @@ pub fn all<S: Streams>(streams: S) -> Join<S::Items> {
 ///
 /// let ((joystick, speeds), (bumper, contacts)) = (runtime.keep_last(1), runtime.keep_last(1));
 /// let mut either = redag::sync::join::any((speeds, contacts));
-/// joystick.send(0.5)?;
+/// joystick.push(0.5)?;
 /// assert_eq!(runtime.block_on(either.next()), Some((0, (Some(0.5.into()), None))));
-/// bumper.send(true)?;
+/// bumper.push(true)?;
 /// assert_eq!(runtime.block_on(either.next()), Some((1, (Some(0.5.into()), Some(true.into())))));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -77,8 +77,9 @@ pub fn any<S: Streams>(streams: S) -> Join<(usize, S::Newest)> {
 /// equal timestamps.
 ///
 /// Each input keeps its newest `depth` unmatched messages, which must cover the time by which the
-/// others lag. Those that fall out, or are older than a match, are dropped and counted. It ends once
-/// an input that has ended is used up.
+/// others lag. Those that fall out, or are older than a match, are dropped and counted. A
+/// [lossless](crate::Handle::lossless) input waits instead, while its oldest may yet be matched.
+/// It ends once an input that has ended has nothing left to match.
 ///
 /// ```
 /// # let runtime = redag::Runtime::builder().build()?;
@@ -89,9 +90,9 @@ pub fn any<S: Streams>(streams: S) -> Join<(usize, S::Newest)> {
 /// let ((camera, images), (lidar, scans)) = (runtime.keep_last(8), runtime.keep_last(8));
 /// let mut pairs = redag::sync::join::by_stamp(ms(5), 10, (images, scans));
 /// for stamp in [66, 100, 133] {
-///     camera.send((ms(stamp), format!("image {stamp}")))?;
+///     camera.push((ms(stamp), format!("image {stamp}")))?;
 /// }
-/// lidar.send((ms(98), "scan"))?;
+/// lidar.push((ms(98), "scan"))?;
 /// assert_eq!(runtime.block_on(pairs.next()), Some(("image 100".to_owned(), "scan")));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -148,7 +149,7 @@ impl<T> Join<T> {
         }
         let mut unfired = Drain::default();
         loop {
-            let (input, trail) = match self.inputs.read(cx) {
+            let (input, trail) = match self.inputs.read(cx, self.rule) {
                 Read::From(input, trail) => (input, trail),
                 Read::GaveWay => return trail::give_way(cx),
                 Read::Nothing => return self.when_all_is_read(),
@@ -190,7 +191,7 @@ impl<T> Join<T> {
 
     fn is_over(&self) -> bool {
         self.inputs.all_have_ended()
-            || !matches!(self.rule, Rule::Any) && self.inputs.one_is_spent()
+            || !matches!(self.rule, Rule::Any) && self.inputs.one_is_spent(self.rule)
     }
 }
 
@@ -207,17 +208,12 @@ impl<T> Stream for Join<T> {
             this.has_ended = true;
             this.inputs.discard_all(!matches!(this.rule, Rule::Any));
         }
-        let (news, source) = (this.inputs.take_news(), this.inputs.source());
-        let dropped = news.skipped + news.unused;
-        this.dropped += dropped;
-        let news = Trail { depth: source.depth, is_lossless: source.is_lossless, ..news };
-        let trail = match this.rule {
-            Rule::Any => news,
-            Rule::ByStamp { .. } => Trail { skipped: 0, unused: dropped, ..news },
-            Rule::All => {
-                Trail { skipped: 0, unused: dropped, depth: 1, is_lossless: false, ..news }
-            }
-        };
+        let mut trail = this.inputs.take_news();
+        this.dropped += trail.skipped + trail.unused;
+        trail.source = matches!(item, Poll::Ready(Some(_))).then(|| this.inputs.source(this.rule));
+        if !matches!(this.rule, Rule::Any) {
+            trail.unused += std::mem::take(&mut trail.skipped);
+        }
         trail.leave();
         this.courtesy.after(item)
     }
