@@ -1,5 +1,6 @@
 //! Runs a scenario on a fresh runtime, once for each interleaving.
 
+use crate::Log;
 use redag::time::ExternalClock;
 use redag::{Handle, Runtime};
 use std::io::Write;
@@ -85,7 +86,8 @@ impl Rig {
     fn new(workers: usize) -> Self {
         let clock = ExternalClock::new();
         let builder = Runtime::builder().workers(workers).stack_size(STACK).clock(clock.clone());
-        let runtime = builder.build().unwrap();
+        // loom has room for five threads in all.
+        let runtime = builder.blocking_threads(1).build().unwrap();
         Self { handle: runtime.handle().clone(), runtime: Some(runtime), clock }
     }
 
@@ -100,6 +102,19 @@ impl Rig {
 
     pub fn take_runtime(&mut self) -> Runtime {
         self.runtime.take().expect("there is one runtime")
+    }
+
+    /// Runs `race` on another thread while this one drops the runtime. Also returns what had been
+    /// logged when the drop returned.
+    pub fn drop_runtime_during<T: Send + 'static>(
+        &mut self,
+        log: &Log,
+        race: impl FnOnce(Handle) -> T + Send + 'static,
+    ) -> (T, Vec<&'static str>) {
+        let racer = self.thread(race);
+        drop(self.take_runtime());
+        let at_return = log.events();
+        (racer.join().unwrap(), at_return)
     }
 
     /// Does `set_up` in one interleaving only, which keeps the model small.

@@ -1,14 +1,7 @@
 //! Every release is counted once, whatever it races with.
 
-use redag::{DagHandle, DagStats};
+use redag::DagHandle;
 use redag_loom_tests::*;
-
-fn balanced(dag: &DagHandle) -> DagStats {
-    let stats = dag.stats();
-    let DagStats { released, completed, skipped, failed, cancelled, in_flight, .. } = stats;
-    assert_eq!(released, completed + skipped + failed + cancelled + in_flight, "{stats:?}");
-    stats
-}
 
 /// Logs each job, and opens `reached` in job `last`.
 fn periodic(rig: &Rig, log: &Log, last: u64, reached: &Gate) -> DagHandle {

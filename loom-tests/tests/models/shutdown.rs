@@ -5,19 +5,6 @@ use redag_loom_tests::*;
 
 const SIZES: [(usize, usize); 2] = [(1, 3), (2, 2)];
 
-/// Runs `race` on another thread while this one drops the runtime. Also returns what had been
-/// logged when the drop returned.
-fn drop_runtime_during<T: Send + 'static>(
-    rig: &mut Rig,
-    log: &Log,
-    race: impl FnOnce(Handle) -> T + Send + 'static,
-) -> (T, Vec<&'static str>) {
-    let racer = rig.thread(race);
-    drop(rig.take_runtime());
-    let at_return = log.events();
-    (racer.join().unwrap(), at_return)
-}
-
 async fn hold(tracker: Tracker, wake: impl Future<Output = ()>) {
     wake.await;
     std::future::pending::<()>().await;
@@ -30,7 +17,7 @@ fn a_spawn_that_races_shutdown_is_dropped_once() {
         Model::workers(workers).preemptions(preemptions).check(|rig| {
             let log = Log::default();
             let future = hold(log.on_drop("dropped"), async {});
-            let (task, _) = drop_runtime_during(rig, &log, |handle| handle.spawn(future));
+            let (task, _) = rig.drop_runtime_during(&log, |handle| handle.spawn(future));
             assert_eq!(log.events(), ["dropped"]);
             assert!(rig.block_on(task).unwrap_err().is_cancelled());
         });
@@ -44,7 +31,7 @@ fn a_wake_that_races_shutdown_delays_no_drop() {
         Model::workers(workers).preemptions(preemptions).check(|rig| {
             let (log, signal) = <(Log, Signal)>::default();
             rig.prepare(|| rig.spawn(hold(log.on_drop("dropped"), signal.given())));
-            let ((), at_return) = drop_runtime_during(rig, &log, move |_| signal.give());
+            let ((), at_return) = rig.drop_runtime_during(&log, move |_| signal.give());
             assert_eq!(at_return, ["dropped"]);
         });
     }
@@ -64,7 +51,7 @@ fn a_release_that_races_shutdown_comes_before_the_hook_or_never() {
         Model::workers(workers).preemptions(preemptions).check(|rig| {
             let (log, clock) = (Log::default(), rig.clock.clone());
             let dag = rig.prepare(|| hooked(rig, &log).unwrap());
-            let ((), at_return) = drop_runtime_during(rig, &log, move |_| clock.advance(ms(10)));
+            let ((), at_return) = rig.drop_runtime_during(&log, move |_| clock.advance(ms(10)));
             let jobs = log.count("job");
             assert_eq!(at_return[jobs..], ["hook", "dropped"]);
             let stats = rig.unexplored(|| dag.stats());
@@ -79,7 +66,7 @@ fn a_dag_that_races_shutdown_is_refused_or_runs_its_hook() {
     Model::workers(1).check(|rig| {
         let log = Log::default();
         let logged = log.clone();
-        match drop_runtime_during(rig, &log, move |handle| hooked(&handle, &logged)) {
+        match rig.drop_runtime_during(&log, move |handle| hooked(&handle, &logged)) {
             (Ok(_), at_return) => assert_eq!(at_return, ["hook", "dropped"]),
             (Err(_), _) => assert_eq!(log.events(), ["dropped"]),
         }
