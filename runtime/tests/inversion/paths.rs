@@ -1,18 +1,13 @@
-//! The paths through the runtime that threads of different priority share.
+//! The paths through the scheduler that threads of different priority share.
 
+use crate::scenario::{Counter, FAST, PERIOD, Scenario};
 use futures::FutureExt;
 use redag::time::sleep;
-use redag::{DagHandle, Handle, Priority};
-use std::future::{pending, poll_fn};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use redag::{DagHandle, Handle};
+use std::future::poll_fn;
 use std::sync::{Arc, mpsc};
 use std::task::{Poll, Waker};
 use std::time::Duration;
-
-const PERIOD: Duration = Duration::from_millis(1);
-const FAST: Priority = Priority::from_period(PERIOD);
-const BETWEEN: Priority = Priority::from_period(Duration::from_millis(100));
-pub const SLOW: Priority = Priority::from_period(Duration::from_secs(1));
 
 #[derive(Clone, Copy, Debug)]
 pub enum Path {
@@ -24,41 +19,48 @@ pub enum Path {
     Dags,
 }
 
-pub struct Shared {
-    pub runtime: Handle,
+impl Path {
+    /// The low side uses this path, and the high thread uses every one.
+    pub fn scenario(self, runtime: &Handle) -> Scenario {
+        let shared = Shared::start(runtime);
+        let (low, high) = (shared.clone(), shared.clone());
+        Scenario::new(move || low.use_path(self), move || high.use_every_path())
+            .watch("the DAG", &shared.jobs)
+            .watch("the task", &shared.naps)
+    }
+}
+
+struct Shared {
+    runtime: Handle,
     /// Jobs of a fork-join DAG in the top lane.
-    pub jobs: Arc<AtomicU64>,
+    jobs: Counter,
     /// Sleeps of a task in the top lane, which other threads also wake.
-    pub naps: Arc<AtomicU64>,
+    naps: Counter,
     dag: DagHandle,
     napper: Waker,
 }
 
 impl Shared {
-    pub fn start(runtime: &Handle) -> Arc<Self> {
-        // With a level for each lane, none moves while the test runs.
-        for level in [SLOW, BETWEEN] {
-            runtime.spawn_with_priority(level, pending::<()>());
-        }
-        let (jobs, naps) = <(Arc<AtomicU64>, Arc<AtomicU64>)>::default();
+    fn start(runtime: &Handle) -> Arc<Self> {
+        let (jobs, naps) = <(Counter, Counter)>::default();
         let mut dag = runtime.dag("fast").period(PERIOD).max_active(1);
         let [left, right] = ["left", "right"].map(|name| dag.source(name, async |_| ()));
         let counted = jobs.clone();
-        dag.stage("join", (&left, &right), async move |_| counted.fetch_add(1, SeqCst));
+        dag.stage("join", (&left, &right), async move |_| counted.add_one());
 
         let (counted, (send_waker, waker)) = (naps.clone(), mpsc::channel());
         runtime.spawn_with_priority(FAST, async move {
             send_waker.send(poll_fn(|cx| Poll::Ready(cx.waker().clone())).await).unwrap();
             loop {
                 sleep(PERIOD).await;
-                counted.fetch_add(1, SeqCst);
+                counted.add_one();
             }
         });
         let (dag, napper) = (dag.spawn().unwrap(), waker.recv().unwrap());
         Arc::new(Self { runtime: runtime.clone(), jobs, naps, dag, napper })
     }
 
-    pub fn use_path(&self, path: Path) {
+    fn use_path(&self, path: Path) {
         match path {
             Path::Spawn => self.runtime.spawn_with_priority(FAST, async {}).abort(),
             Path::Wake => self.napper.wake_by_ref(),
@@ -82,7 +84,7 @@ impl Shared {
         }
     }
 
-    pub fn use_every_path(&self) {
+    fn use_every_path(&self) {
         use Path::*;
         [Spawn, Wake, Timers, Statistics, Steering, Dags]
             .into_iter()
