@@ -1,0 +1,160 @@
+//! A node, and the readers that serve its priorities.
+
+use crate::error::catch;
+use crate::parameters::Store;
+use crate::reader::Reader;
+use crate::shared::{Shared, lock, match_thread};
+use crate::{Error, Result, logger};
+use r2r::builtin_interfaces::msg::Time;
+use redag::{Handle, Priority};
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, Mutex};
+
+/// Further priorities share the nearest of these.
+const MOST_READERS: usize = 8;
+
+/// A ROS node, from [`start`](crate::start) or [`Ros::node`](crate::Ros::node). Cloning it is cheap,
+/// and it dereferences to the runtime's [`Handle`].
+///
+/// Entities can be created and dropped at any time. Creating one blocks for about a millisecond, so
+/// a task that has a deadline should leave that to [`spawn_blocking`](Handle::spawn_blocking).
+///
+/// Each priority that its entities use gets a thread, which takes and decodes their messages. So a
+/// flood or a huge message on a slow topic delays no faster one. r2r needs a node for each such
+/// thread, so the ROS graph lists this node's name once for each priority.
+#[derive(Clone)]
+pub struct Node(pub(crate) Arc<Inner>);
+
+pub(crate) struct Inner {
+    pub(crate) shared: Arc<Shared>,
+    /// It holds the publishers, and the entities of one priority.
+    pub(crate) main: Arc<Reader>,
+    others: Mutex<Vec<Arc<Reader>>>,
+    pub(crate) parameters: Arc<Store>,
+    /// Before remapping, which makes each reader's node the same one again.
+    given_name: String,
+    name: String,
+    logger: String,
+}
+
+/// An r2r node that has no reader yet.
+pub(crate) struct Seed {
+    node: r2r::Node,
+    given_name: String,
+}
+
+impl Seed {
+    /// The middleware starts its threads here, and they inherit the highest priority. They serve all
+    /// topics, so no stage may starve them.
+    pub(crate) fn new(name: &str, handle: &Handle) -> Result<Self> {
+        let (namespace, own) = name.rsplit_once('/').unwrap_or(("", name));
+        let create = || {
+            match_thread(handle, Priority::HIGHEST);
+            // r2r panics on wrong `--ros-args`.
+            catch(|| r2r::Node::create(r2r::Context::create()?, own, namespace))
+        };
+        let created = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().name("ros-middleware".into());
+            let thread = thread.spawn_scoped(scope, create).map_err(|error| error.to_string())?;
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        let node = created.map_err(|reason| Error::create("the node", name, reason))?;
+        let node = node.map_err(|cause| Error::refused("the node", name, cause))?;
+        Ok(Self { node, given_name: name.to_owned() })
+    }
+
+    pub(crate) fn uses_sim_time(&self) -> Result<bool> {
+        let refused = |error: r2r::Error| Error::create("the node", &self.given_name, error);
+        Ok(self.node.get_parameter::<Option<bool>>("use_sim_time").map_err(refused)? == Some(true))
+    }
+}
+
+impl Node {
+    pub(crate) fn new(shared: Arc<Shared>, Seed { mut node, given_name }: Seed) -> Result<Self> {
+        let name = node.fully_qualified_name();
+        let name = name.map_err(|cause| Error::refused("the node", &given_name, cause))?;
+        let logger = node.logger().to_owned();
+        logger::add_node(&mut node)
+            .map_err(|cause| Error::refused("the publisher on", "/rosout", cause))?;
+        let parameters = Arc::new(Store::new(&node, shared.clock.is_some()));
+        let (main, others) = (Reader::start(&shared, node)?, Mutex::default());
+        let node =
+            Self(Arc::new(Inner { shared, main, others, parameters, given_name, name, logger }));
+        node.serve_parameters()?;
+        Ok(node)
+    }
+
+    /// Its name with its namespace, after remapping.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The name of its ROS logger. Records go to the first node's, unless they have this one as their
+    /// target: `log::info!(target: node.logger(), "ready")`.
+    pub fn logger(&self) -> &str {
+        &self.0.logger
+    }
+
+    /// ROS time, for a message's stamp: the wall clock, or with `use_sim_time` the last `/clock`, which
+    /// is zero before the first. It never waits for the middleware.
+    pub fn now(&self) -> Time {
+        self.0.shared.ros_time()
+    }
+
+    /// Runs `action` on the r2r node, for what the bridge does not wrap, and waits for it.
+    ///
+    /// The bridge goes on spinning that node, so streams and futures made from it work in any task.
+    /// Meanwhile it is not spun, so be brief.
+    ///
+    /// # Errors
+    ///
+    /// If ROS has shut down.
+    pub fn with_r2r<R: Send + 'static>(
+        &self,
+        action: impl FnOnce(&mut r2r::Node) -> R + Send + 'static,
+    ) -> Result<R> {
+        let uses_sim_time = self.0.shared.clock.is_some();
+        self.0.main.call(move |station| {
+            if uses_sim_time {
+                let enabled = station.node.get_time_source().enable_sim_time(&mut station.node);
+                enabled.map_err(|cause| Error::refused("the subscription to", "/clock", cause))?;
+            }
+            Ok(action(&mut station.node))
+        })
+    }
+
+    pub(crate) fn reader(&self, priority: Priority) -> Result<Arc<Reader>> {
+        let Inner { shared, main, others, given_name, .. } = &*self.0;
+        if *main.priority.get_or_init(|| priority) == priority {
+            return Ok(main.clone());
+        }
+        let mut others = lock(others);
+        let all = || others.iter().chain([main]);
+        let level = |reader: &&Arc<Reader>| reader.priority.get().copied();
+        let above = all().filter(|reader| level(reader) >= Some(priority)).min_by_key(level);
+        let is_full = others.len() + 1 >= MOST_READERS;
+        let nearest = above.or_else(|| all().max_by_key(level));
+        if let Some(reader) = nearest.filter(|reader| is_full || level(reader) == Some(priority)) {
+            return Ok(reader.clone());
+        }
+        let reader = Reader::start(shared, Seed::new(given_name, self)?.node)?;
+        reader.priority.get_or_init(|| priority);
+        others.push(reader.clone());
+        Ok(reader)
+    }
+}
+
+impl Deref for Node {
+    type Target = Handle;
+
+    fn deref(&self) -> &Handle {
+        &self.0.shared.handle
+    }
+}
+
+impl fmt::Debug for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Node").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,12 @@
+//! The bridge against rclpy, over real DDS. Run it through `with-ros`.
+
+mod actions;
+mod examples;
+mod parameters;
+mod process;
+mod rig;
+mod services;
+#[path = "../../../runtime/tests/wall_clock/stepping.rs"]
+mod stepping;
+mod time;
+mod topics;
