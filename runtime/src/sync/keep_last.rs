@@ -47,12 +47,6 @@ impl<T> KeepLastSender<T> {
         Ok(())
     }
 
-    #[doc(hidden)]
-    #[deprecated = "renamed to `push`"]
-    pub fn send(&self, value: T) -> Result<(), SendError<T>> {
-        self.push(value)
-    } // TEMP
-
     /// Counts messages that were lost on their way to this sender as dropped by the channel.
     pub fn note_dropped(&self, count: u64) {
         let dropped = &mut self.0.0.state.lock().dropped;

@@ -121,17 +121,6 @@ impl<T> LatestSender<T> {
         });
     }
 
-    #[doc(hidden)]
-    #[deprecated = "renamed to `set`"]
-    pub fn send(&self, value: T) {
-        self.set(value)
-    } // TEMP
-    #[doc(hidden)]
-    #[deprecated = "renamed to `set_shared`"]
-    pub fn send_shared(&self, value: Arc<T>) {
-        self.set_shared(value)
-    } // TEMP
-
     /// Counts values that were lost on their way to this sender, as replaced by the next that is set.
     pub fn note_dropped(&self, count: u64) {
         self.0.state.lock().lost += count;
