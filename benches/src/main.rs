@@ -6,9 +6,12 @@ mod executors;
 mod os;
 mod output;
 mod recorder;
+#[cfg(feature = "ros")]
+mod ros;
 mod rounds;
 mod simulation;
 mod soak;
+mod spread;
 mod trial;
 mod work;
 mod workload;
@@ -60,6 +63,19 @@ enum Command {
     Autoware(autoware::Options),
     #[command(name = autoware::process::COMMAND, hide = true)]
     AutowareRun { request: String },
+    /// Measures the ROS 2 bridge across two processes, beside r2r with tokio and a bare spin loop
+    #[cfg(feature = "ros")]
+    Ros(ros::Options),
+    #[cfg(feature = "ros")]
+    #[command(name = ros::child::COMMAND, hide = true)]
+    RosRun { request: String },
+    /// Measures the ROS 2 bridge, in a build with the `ros` feature
+    #[cfg(not(feature = "ros"))]
+    #[command(disable_help_flag = true)]
+    Ros {
+        #[arg(allow_hyphen_values = true)]
+        options: Vec<String>,
+    },
     /// Starts and stops DAGs under 3x overload, and fails if anything leaks or is miscounted
     Soak {
         /// How redag preempts
@@ -123,6 +139,15 @@ fn execute(command: Command) -> Result<String> {
         }
         Command::Autoware(options) => autoware::run(options),
         Command::AutowareRun { request } => autoware::process::serve(&request),
+        #[cfg(feature = "ros")]
+        Command::Ros(options) => ros::run(options),
+        #[cfg(feature = "ros")]
+        Command::RosRun { request } => ros::child::serve(&request),
+        #[cfg(not(feature = "ros"))]
+        Command::Ros { .. } => anyhow::bail!(
+            "this build has no ROS 2; run \
+             `ros-bridge/with-ros cargo run --release -p redag-bench --features ros -- ros`"
+        ),
         Command::Soak { preemption, seconds } => {
             Ok(soak::soak(preemption.into(), seconds)?.to_string())
         }

@@ -6,6 +6,7 @@ use crate::recorder::Response;
 use crate::rounds::Refusal;
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
+use std::fmt::Display;
 
 pub fn json(result: &impl Serialize) -> String {
     serde_json::to_string(result).expect("results hold only strings and numbers")
@@ -72,7 +73,7 @@ pub fn against_best_peer(name: &str, figures: &[(Executor, f64)]) -> Vec<String>
     figures.iter().filter(|(executor, _)| !executor.is_peer()).filter_map(verdict).collect()
 }
 
-pub fn refusals(refused: &[Refusal]) -> impl Iterator<Item = String> {
+pub fn refusals(refused: &[Refusal<impl Display>]) -> impl Iterator<Item = String> {
     refused.iter().map(|refusal| format!("{} did not run: {}", refusal.executor, refusal.reason))
 }
 

@@ -6,12 +6,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use std::fmt::Display;
 use std::time::Duration;
 
 /// An executor, with one choice of whether it gives way at checkpoints.
 #[derive(Debug, Serialize)]
-pub struct Way<R> {
-    pub executor: Executor,
+pub struct Way<R, E = Executor> {
+    pub executor: E,
     pub yields: bool,
     /// Each figure's own median over the rounds.
     #[serde(flatten)]
@@ -19,10 +20,12 @@ pub struct Way<R> {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Refusal {
-    pub executor: Executor,
+pub struct Refusal<E = Executor> {
+    pub executor: E,
     pub reason: String,
 }
+
+pub type Results<R, E> = (Vec<Way<R, E>>, Vec<Refusal<E>>);
 
 /// Calls `run` with each executor in each round, and with a peer both ways if the work
 /// `has_checkpoints`. Fails if the machine allows none of them.
@@ -32,14 +35,26 @@ pub fn take_turns<R: Serialize + DeserializeOwned>(
     window: Duration,
     rounds: u32,
     run: impl Fn(Executor, bool) -> Result<R>,
-) -> Result<(Vec<Way<R>>, Vec<Refusal>)> {
+) -> Result<Results<R, Executor>> {
     let mut ways = Vec::new();
     for &executor in executors {
-        ways.push((executor, has_checkpoints, Vec::new()));
+        ways.push((executor, has_checkpoints));
         if has_checkpoints && executor.is_peer() {
-            ways.push((executor, false, Vec::new()));
+            ways.push((executor, false));
         }
     }
+    interleave(&ways, window, rounds, run)
+}
+
+/// Calls `run` with each executor and its choice of yielding, in each round.
+pub fn interleave<R: Serialize + DeserializeOwned, E: Copy + PartialEq + Display>(
+    ways: &[(E, bool)],
+    window: Duration,
+    rounds: u32,
+    run: impl Fn(E, bool) -> Result<R>,
+) -> Result<Results<R, E>> {
+    let mut ways: Vec<_> =
+        ways.iter().map(|&(executor, yields)| (executor, yields, Vec::new())).collect();
 
     // Redrawn only between runs, since a ticking thread would disturb them.
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} runs of {prefix}: {msg}")?;
@@ -47,8 +62,9 @@ pub fn take_turns<R: Serialize + DeserializeOwned>(
     let progress = ProgressBar::new(u64::from(rounds) * runs_in_round as u64).with_style(style);
     progress.set_prefix(format!("{window:?}"));
 
-    let mut refused: Vec<Refusal> = Vec::new();
-    let is_refused = |refused: &[Refusal], executor| refused.iter().any(|r| r.executor == executor);
+    let mut refused: Vec<Refusal<E>> = Vec::new();
+    let is_refused =
+        |refused: &[Refusal<E>], executor| refused.iter().any(|r| r.executor == executor);
     for round in 0..rounds as usize {
         // Each round starts further down the list, so that no executor is always first or last.
         let (later, first) = ways.split_at_mut(round * runs_in_round / rounds as usize);

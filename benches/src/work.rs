@@ -1,10 +1,11 @@
 //! CPU work as a counted loop. A loop that watched the clock would finish while it was preempted.
 
 use crate::os::thread_cpu_time;
+use serde::{Deserialize, Serialize};
 use std::hint::black_box;
 use std::time::Duration;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Speed {
     steps_per_second: f64,
 }

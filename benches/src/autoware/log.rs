@@ -1,8 +1,9 @@
 //! Collects samples during a run, and turns them into the reference system's indicators.
 
 use super::graph::{ESTIMATOR, GRAPH, LIDARS, Node, PLANNER, Rank, Topic};
-use super::indicators::{HotPath, Indicators, NodeCounts, Planner, Spread};
+use super::indicators::{HotPath, Indicators, NodeCounts, Planner};
 use super::message::{Message, Record};
+use crate::spread::Spread;
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;

@@ -4,7 +4,7 @@ mod peer;
 mod redag;
 mod smol;
 mod threads;
-mod tokio;
+pub mod tokio;
 
 pub use peer::{Peer, Task, Timer};
 
@@ -16,7 +16,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-const FIFO_PRIORITIES: RangeInclusive<u8> = 42..=49;
+pub const FIFO_PRIORITIES: RangeInclusive<u8> = 42..=49;
 
 /// One run of something, in the form that each executor needs.
 pub trait Scenario: Send + Sync {

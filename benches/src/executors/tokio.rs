@@ -24,7 +24,7 @@ pub fn run<T: Timer>(scenario: &Arc<impl Scenario>, yields: bool) -> Result<()> 
     Ok(())
 }
 
-struct Tokio<T>(PhantomData<T>);
+pub struct Tokio<T>(PhantomData<T>);
 
 impl<T: Timer> Peer for Tokio<T> {
     type Sender = mpsc::Sender<u64>;

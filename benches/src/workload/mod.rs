@@ -50,9 +50,13 @@ impl Workload {
             let mut bytes = Vec::new();
             std::fs::File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
             ensure!(bytes.len() as u64 <= MOST_BYTES, "it is larger than the limit of 4 MiB");
-            Source(&String::from_utf8(bytes).context("it is not UTF-8; save it as that")?).parse()
+            Self::parse(&String::from_utf8(bytes).context("it is not UTF-8; save it as that")?)
         };
         read().with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        Source(text).parse()
     }
 
     pub fn stages(&self) -> impl Iterator<Item = &Stage> {
