@@ -1,6 +1,7 @@
 //! Service clients.
 
 use crate::reader::{Flow, TICK};
+use crate::readers::Kind;
 use crate::{Error, Node, Result, Service, service};
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
@@ -21,13 +22,14 @@ impl Node {
     /// If ROS refuses the name, or has shut down.
     pub fn client<S: Service>(&self, name: &str, priority: Priority) -> Result<Client<S>> {
         let ((report, is_available), name) = (self.latest(), Arc::<str>::from(name));
-        self.reader(priority)?.call(move |station| {
+        self.reader(Kind::Topics, priority)?.call(move |station| {
             let client = station.node.create_client::<S>(&name, service::QOS);
             let client = Arc::new(client.map_err(|e| Error::refused("the client of", &name, e))?);
 
             // r2r says only when a server is there, at the next spin after it is asked.
             let (asked, mut was_available, mut next_look) = (client.clone(), false, Instant::now());
-            let mut answer: Option<LocalBoxFuture<'static, r2r::Result<()>>> = None;
+            let ask = move || r2r::Node::is_available(&*asked).ok().map(FutureExt::boxed_local);
+            let mut answer: Option<LocalBoxFuture<'static, r2r::Result<()>>> = ask();
             station.pumps.push(Box::new(move |_, _| {
                 if let Some(pending) = &mut answer {
                     let said = pending.now_or_never();
@@ -38,7 +40,7 @@ impl Node {
                     answer.take_if(|_| said.is_some());
                 }
                 if answer.is_none() && Instant::now() >= next_look {
-                    answer = r2r::Node::is_available(&*asked).ok().map(FutureExt::boxed_local);
+                    answer = ask();
                     next_look = Instant::now() + TICK;
                 }
                 (!report.is_closed()).then_some(Flow::Idle)

@@ -32,11 +32,15 @@ pub(crate) fn start(node: &Node) -> Result<()> {
     node.0.shared.spawn_helper("ros-diagnostics", async move || {
         let (alarm, rung) = mpsc::channel();
         let (waker, mut closed) =
-            (Waker::from(Arc::new(Alarm(alarm))), pin!(own.0.shared.closed()));
-        let mut before = HashMap::new();
+            (Waker::from(Arc::new(Alarm(alarm))), pin!(own.0.shared.stopping()));
+        let (mut before, mut reports) = (HashMap::new(), 0);
         while closed.poll_unpin(&mut Context::from_waker(&waker)).is_pending()
             && rung.recv_timeout(INTERVAL).is_err()
         {
+            reports += 1;
+            if reports == 3 && has_no_time(&own) {
+                log::warn!("{NO_TIME}");
+            }
             let dags = Vec::from_iter(own.report().dags.into_iter().filter(|dag| !dag.has_ended));
             let status = dags.iter().map(|dag| status_of(&own, dag, before.get(&dag.id))).collect();
             let header = Header { stamp: own.now(), ..Header::default() };
@@ -48,13 +52,21 @@ pub(crate) fn start(node: &Node) -> Result<()> {
     })
 }
 
+const NO_TIME: &str = "use_sim_time is set and nothing has come on /clock, so time stands still";
+
+fn has_no_time(node: &Node) -> bool {
+    node.0.shared.clock.as_ref().is_some_and(|clock| clock.reading().is_none())
+}
+
 fn status_of(node: &Node, dag: &DagStats, before: Option<&DagStats>) -> DiagnosticStatus {
     let lately = |count: fn(&DagStats) -> u64| count(dag).saturating_sub(before.map_or(0, count));
     let (missed, failed) = (lately(|dag| dag.missed), lately(|dag| dag.failed));
     let (level, message) = match (missed, &dag.last_failure) {
+        _ if has_no_time(node) => (WARN, NO_TIME.to_owned()),
         _ if dag.is_silent => (WARN, "its trigger is silent".to_owned()),
         (_, Some(failure)) if failed > 0 => (WARN, failure.to_string()),
         (0, _) if dag.is_overdue => (WARN, "a job is past its deadline".to_owned()),
+        (0, _) if dag.released == 0 => (OK, "not released yet".to_owned()),
         (0, _) => (OK, "on time".to_owned()),
         _ => (WARN, format!("missed {missed} deadlines since the last report")),
     };

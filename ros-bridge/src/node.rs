@@ -1,18 +1,16 @@
 //! A node, and the readers that serve its priorities.
 
 use crate::error::catch;
-use crate::parameters::Store;
+use crate::parameters::{Change, SIM_TIME, Store, given_to};
 use crate::reader::Reader;
-use crate::shared::{Shared, lock, match_thread};
+use crate::readers::{Kind, Readers};
+use crate::shared::{Shared, match_thread};
 use crate::{Error, Result, logger};
 use r2r::builtin_interfaces::msg::Time;
 use redag::{Handle, Priority};
 use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
-
-/// Further priorities share the nearest of these.
-const MOST_READERS: usize = 8;
 
 /// A ROS node, from [`start`](crate::start) or [`Ros::node`](crate::Ros::node). Cloning it is cheap,
 /// and it dereferences to the runtime's [`Handle`].
@@ -22,26 +20,28 @@ const MOST_READERS: usize = 8;
 ///
 /// Each priority that its entities use gets a thread, which takes and decodes their messages. So a
 /// flood or a huge message on a slow topic delays no faster one. r2r needs a node for each such
-/// thread, so the ROS graph lists this node's name once for each priority.
+/// thread, so the ROS graph lists this node's name more than once.
 #[derive(Clone)]
 pub struct Node(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
     pub(crate) shared: Arc<Shared>,
-    /// It holds the publishers, and the entities of one priority.
+    /// It has the publishers, the parameters and the plain services.
     pub(crate) main: Arc<Reader>,
-    others: Mutex<Vec<Arc<Reader>>>,
+    pub(crate) readers: Mutex<Readers>,
     pub(crate) parameters: Arc<Store>,
     /// Before remapping, which makes each reader's node the same one again.
-    given_name: String,
+    pub(crate) given_name: String,
     name: String,
     logger: String,
 }
 
 /// An r2r node that has no reader yet.
 pub(crate) struct Seed {
-    node: r2r::Node,
+    pub(crate) node: r2r::Node,
     given_name: String,
+    name: String,
+    arguments: Vec<Change>,
 }
 
 impl Seed {
@@ -61,26 +61,36 @@ impl Seed {
         });
         let node = created.map_err(|reason| Error::create("the node", name, reason))?;
         let node = node.map_err(|cause| Error::refused("the node", name, cause))?;
-        Ok(Self { node, given_name: name.to_owned() })
+        let full_name =
+            node.fully_qualified_name().map_err(|e| Error::refused("the node", name, e))?;
+        let arguments = given_to(&node, &full_name);
+        Ok(Self { node, given_name: name.to_owned(), name: full_name, arguments })
     }
 
     pub(crate) fn uses_sim_time(&self) -> Result<bool> {
-        let refused = |error: r2r::Error| Error::create("the node", &self.given_name, error);
-        Ok(self.node.get_parameter::<Option<bool>>("use_sim_time").map_err(refused)? == Some(true))
+        let given = self
+            .arguments
+            .iter()
+            .rfind(|(name, _)| name == SIM_TIME)
+            .and_then(|(_, value)| value.as_ref());
+        let refusal =
+            || Error::create("the node", &self.given_name, "use_sim_time must be true or false");
+        given.map_or(Some(false), toml::Value::as_bool).ok_or_else(refusal)
     }
 }
 
 impl Node {
-    pub(crate) fn new(shared: Arc<Shared>, Seed { mut node, given_name }: Seed) -> Result<Self> {
-        let name = node.fully_qualified_name();
-        let name = name.map_err(|cause| Error::refused("the node", &given_name, cause))?;
+    pub(crate) fn new(shared: Arc<Shared>, seed: Seed) -> Result<Self> {
+        let Seed { mut node, given_name, name, arguments } = seed;
         let logger = node.logger().to_owned();
         logger::add_node(&mut node)
             .map_err(|cause| Error::refused("the publisher on", "/rosout", cause))?;
-        let parameters = Arc::new(Store::new(&node, shared.clock.is_some()));
-        let (main, others) = (Reader::start(&shared, node)?, Mutex::default());
+        let parameters = Arc::new(Store::new(arguments, shared.clock.is_some()));
+        let main = Reader::start(&shared, node, Priority::PLAIN)?;
+        let readers =
+            Mutex::new(Readers::from([((Kind::Services, Priority::PLAIN), main.clone())]));
         let node =
-            Self(Arc::new(Inner { shared, main, others, parameters, given_name, name, logger }));
+            Self(Arc::new(Inner { shared, main, readers, parameters, given_name, name, logger }));
         node.serve_parameters()?;
         Ok(node)
     }
@@ -122,26 +132,6 @@ impl Node {
             }
             Ok(action(&mut station.node))
         })
-    }
-
-    pub(crate) fn reader(&self, priority: Priority) -> Result<Arc<Reader>> {
-        let Inner { shared, main, others, given_name, .. } = &*self.0;
-        if *main.priority.get_or_init(|| priority) == priority {
-            return Ok(main.clone());
-        }
-        let mut others = lock(others);
-        let all = || others.iter().chain([main]);
-        let level = |reader: &&Arc<Reader>| reader.priority.get().copied();
-        let above = all().filter(|reader| level(reader) >= Some(priority)).min_by_key(level);
-        let is_full = others.len() + 1 >= MOST_READERS;
-        let nearest = above.or_else(|| all().max_by_key(level));
-        if let Some(reader) = nearest.filter(|reader| is_full || level(reader) == Some(priority)) {
-            return Ok(reader.clone());
-        }
-        let reader = Reader::start(shared, Seed::new(given_name, self)?.node)?;
-        reader.priority.get_or_init(|| priority);
-        others.push(reader.clone());
-        Ok(reader)
     }
 }
 

@@ -36,18 +36,21 @@ impl Node {
     /// A publisher that never blocks its caller. A thread of its own converts and sends the messages,
     /// at the OS priority that suits `priority`.
     ///
-    /// The newest `qos.depth` messages wait for that thread, also with keep-all QoS.
+    /// The newest `qos.depth` messages wait for that thread.
     ///
     /// # Errors
     ///
-    /// As for [`publisher`](Self::publisher).
+    /// As for [`publisher`](Self::publisher), and for keep-all QoS.
     pub fn queued_publisher<T: Message>(
         &self,
         topic: &str,
         qos: QosProfile,
         priority: Priority,
     ) -> Result<QueuedPublisher<T>> {
-        let depth = depth_of(topic, &qos.clone().keep_last(qos.depth))?.unwrap_or(1);
+        let reason =
+            "it keeps the newest messages, which keep-all forbids; use keep-last, or `publisher`";
+        let depth = depth_of(topic, &qos)?
+            .ok_or_else(|| Error::create("the queued publisher on", topic, reason))?;
         let (publisher, (queue, mut messages)) =
             (self.publisher(topic, qos)?, self.keep_last(depth));
         let (inline, lost, shared) = (publisher.clone(), Arc::default(), self.0.shared.clone());

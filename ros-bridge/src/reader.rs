@@ -26,7 +26,7 @@ pub(crate) type Pump = Box<dyn FnMut(&mut r2r::Node, Turn) -> Option<Flow>>;
 pub(crate) struct Turn {
     /// When the messages were taken, on the runtime's clock.
     pub(crate) taken_at: Instant,
-    /// The last spin took something too, so this one did not wait.
+    /// The last spin took something too, or a command ran, so this one did not wait.
     pub(crate) is_catching_up: bool,
 }
 
@@ -50,8 +50,7 @@ type Command = Box<dyn FnOnce(&mut Station) + Send>;
 pub(crate) struct Reader {
     commands: LosslessSender<Command>,
     doorbell: Mutex<r2r::Publisher<Time>>,
-    /// That of the first entity to ask for one.
-    pub(crate) priority: OnceLock<Priority>,
+    priority: Priority,
     thread: OnceLock<ThreadId>,
 }
 
@@ -61,7 +60,11 @@ pub(crate) fn take<S: Stream + Unpin>(stream: &mut S) -> Option<S::Item> {
 }
 
 impl Reader {
-    pub(crate) fn start(shared: &Shared, mut node: r2r::Node) -> Result<Arc<Self>> {
+    pub(crate) fn start(
+        shared: &Shared,
+        mut node: r2r::Node,
+        priority: Priority,
+    ) -> Result<Arc<Self>> {
         let topic = format!("/_redag/wake_{}", r2r::uuid::Uuid::new_v4().simple());
         let qos = QosProfile::default().keep_last(1).best_effort();
         let refused = |cause| Error::refused("the bridge's own topic", &topic, cause);
@@ -69,7 +72,7 @@ impl Reader {
         let doorbell = Mutex::new(node.create_publisher(&topic, qos).map_err(refused)?);
 
         let (commands, inbox) = shared.handle.lossless(16);
-        let (priority, thread) = Default::default();
+        let thread = OnceLock::new();
         let reader = Arc::new(Self { commands, doorbell, priority, thread });
         let (own, handle) = (reader.clone(), shared.handle.clone());
         shared.spawn_reader(reader.clone(), move || {
@@ -116,11 +119,14 @@ impl Reader {
         self.thread.get_or_init(|| thread::current().id());
         let mut is_catching_up = false;
         while !station.is_closed {
-            if let Some(&priority) = self.priority.get().filter(|_| !is_catching_up) {
-                match_thread(handle, priority);
+            if !is_catching_up {
+                match_thread(handle, self.priority);
             }
             is_catching_up = catch(|| station.spin(is_catching_up)).unwrap_or(true);
-            std::iter::from_fn(|| inbox.try_recv().ok()).for_each(|command| command(&mut station));
+            while let Ok(command) = inbox.try_recv() {
+                command(&mut station);
+                is_catching_up = true;
+            }
         }
         // Dropping a node spins on any publish that is under way, which must be able to finish.
         match_thread(handle, Priority::PLAIN);

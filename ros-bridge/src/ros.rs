@@ -49,15 +49,15 @@ pub fn start(name: &str, runtime: Builder) -> Result<(Ros, Node)> {
 ///
 /// # Shutdown
 ///
-/// Ctrl-C, SIGTERM, the end of [`run_until`](Self::run_until) and dropping it all do the same, within
+/// Ctrl-C, SIGTERM, SIGHUP, the end of [`run_until`](Self::run_until) and dropping it all do the same, within
 /// a second:
 ///
-/// 1. The DAGs stop and their stop hooks run, while every publisher and client still works.
+/// 1. The DAGs stop, their stop hooks run and goals are cancelled, while every publisher and client still works.
 /// 2. The other tasks are dropped, unfinished goals are aborted, and queued messages are sent.
 /// 3. After a moment for the last messages to arrive, the nodes go.
 ///
-/// If the signal comes while nobody is in `run` or `run_until`, the process then dies of it. A second
-/// signal kills it at once.
+/// If the signal comes while nobody is in `run` or `run_until`, the process then dies of it. A signal
+/// that comes over a second after the first kills it at once.
 #[must_use = "dropping it shuts ROS and the runtime down"]
 pub struct Ros {
     shared: Arc<Shared>,

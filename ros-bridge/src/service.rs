@@ -1,8 +1,7 @@
 //! Service servers.
 
-use crate::error::catch;
 use crate::reader::{Flow, Reader, take};
-use crate::shared::match_thread;
+use crate::readers::Kind;
 use crate::{Error, Node, Result, Service};
 use futures::future::AbortHandle;
 use futures::{FutureExt, StreamExt, stream};
@@ -11,7 +10,6 @@ use redag::Priority;
 use redag::dag::{StageFn, StatefulFn, Step};
 use redag::sync::Receiver;
 use std::panic::AssertUnwindSafe;
-use std::pin::pin;
 
 /// How many requests or replies may wait, in the middleware and in the bridge.
 const MOST_WAITING: usize = 1024;
@@ -85,21 +83,9 @@ impl Node {
     where
         F: for<'a> Step<'a, State, S::Request, S::Response> + Clone + Send + Sync + 'static,
     {
-        let requests = self.requests::<S>(&*self.reader(priority)?, name)?;
+        let requests = self.requests::<S>(&*self.reader(Kind::Services, priority)?, name)?;
         let (mut requests, stop) = stream::abortable(requests);
-
-        // Replies go out on a thread, because the middleware waits for a client that has just gone.
-        let ((replies, to_send), shared) = (self.lossless(MOST_WAITING), self.0.shared.clone());
-        let service = name.to_owned();
-        self.0.shared.spawn_helper("ros-service", async move || {
-            let mut to_send = pin!(to_send.take_until(shared.closed()));
-            loop {
-                match_thread(&shared.handle, priority);
-                let Some((request, response)) = to_send.next().await else { break };
-                respond::<S>(&service, request, response);
-            }
-        })?;
-
+        let replies = self.replies::<S>(name, priority)?;
         let service = name.to_owned();
         self.spawn_with_priority(priority, async move {
             while let Some(mut request) = requests.next().await {
@@ -138,12 +124,5 @@ impl Node {
             }));
             Ok(requests)
         })
-    }
-}
-
-pub(crate) fn respond<S: Service>(name: &str, request: ServiceRequest<S>, response: S::Response) {
-    let sent = catch(|| request.respond(response).map_err(|error| error.to_string()));
-    if let Err(reason) = sent.flatten() {
-        log::warn!("a reply of {name:?} could not be sent: {reason}");
     }
 }

@@ -5,14 +5,17 @@ use crate::{Error, Result, logger};
 use r2r::builtin_interfaces::msg::Time;
 use redag::sync::{Latest, LatestSender};
 use redag::time::ExternalClock;
-use redag::{Handle, Priority, Runtime};
+use redag::{DagHandle, Handle, Priority, Runtime};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 /// What the jobs in flight and the stop hooks get. With the other limits, that ends a node within a
 /// second.
 const RUNTIME_LIMIT: Duration = Duration::from_millis(500);
+
+/// The part of that which goals have to wind up in.
+const GOAL_LIMIT: Duration = Duration::from_millis(200);
 
 /// How long the bridge's threads go on sending what they hold.
 pub(crate) const FLUSH_LIMIT: Duration = Duration::from_millis(100);
@@ -25,8 +28,10 @@ pub(crate) struct Shared {
     pub(crate) handle: Handle,
     /// With `use_sim_time`.
     pub(crate) clock: Option<ExternalClock>,
-    /// Its stream ends once the runtime has shut down.
+    /// It gets a value as shutdown begins, and its stream ends once the runtime has shut down.
     closing: Latest<()>,
+    /// Each goal that runs holds a count of it.
+    pub(crate) goals: Arc<()>,
     /// `None` from the start of shutdown, which holds this lock to its end.
     runtime: Mutex<Option<Runtime>>,
     /// `None` once they are told to end.
@@ -57,7 +62,7 @@ impl Shared {
         let (handle, (open, closing)) = (runtime.handle().clone(), runtime.latest());
         let threads = Threads { open, helpers: Vec::new(), readers: Vec::new() };
         let (runtime, threads) = (Mutex::new(Some(runtime)), Mutex::new(Some(threads)));
-        Self { handle, clock, closing, runtime, threads }
+        Self { handle, clock, closing, goals: Arc::default(), runtime, threads }
     }
 
     pub(crate) fn ros_time(&self) -> Time {
@@ -70,6 +75,12 @@ impl Shared {
 
     /// Finishes once the runtime has shut down, and with it every stop hook.
     pub(crate) fn closed(&self) -> impl Future<Output = ()> + Send + use<> {
+        let mut closing = self.closing.clone();
+        async move { while closing.recv().await.is_some() {} }
+    }
+
+    /// Finishes as shutdown begins, while the tasks still run.
+    pub(crate) fn stopping(&self) -> impl Future<Output = ()> + Send + use<> {
         let mut closing = self.closing.clone();
         async move { drop(closing.recv().await) }
     }
@@ -120,7 +131,13 @@ impl Shared {
         let Some(runtime) = held.take() else {
             return Ok(());
         };
-        let stopped = runtime.shutdown_timeout(RUNTIME_LIMIT);
+        let start = Instant::now();
+        runtime.running_dags().iter().for_each(DagHandle::stop);
+        lock(&self.threads).iter().for_each(|threads| threads.open.set(()));
+        while Arc::strong_count(&self.goals) > 1 && start.elapsed() < GOAL_LIMIT {
+            thread::sleep(Duration::from_millis(1));
+        }
+        let stopped = runtime.shutdown_timeout(RUNTIME_LIMIT - start.elapsed().min(GOAL_LIMIT));
         let threads = lock(&self.threads).take();
         if let Some(Threads { open, helpers, readers }) = threads {
             drop(open);

@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM.
+//! Ctrl-C, SIGTERM and SIGHUP.
 //!
 //! One thread serves the whole process for good, because a handler cannot be taken back. It does the
 //! shutdown itself, so that stop hooks run whatever the main thread is doing.
@@ -6,12 +6,13 @@
 use crate::shared::{Shared, lock, match_thread};
 use crate::{Error, Result};
 use redag::Priority;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 /// `None` until the thread is started.
 static LISTENERS: Mutex<Option<Vec<Weak<Listener>>>> = Mutex::new(None);
@@ -48,18 +49,31 @@ impl Listener {
 }
 
 fn listen(handle: redag::Handle) -> io::Result<()> {
-    let has_come = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, has_come.clone())?;
-        flag::register(signal, has_come.clone())?;
+    let (is_overdue, hang_up) =
+        (Arc::new(AtomicBool::new(false)), (!is_ignored(SIGHUP)).then_some(SIGHUP));
+    let wanted = Vec::from_iter([SIGINT, SIGTERM].into_iter().chain(hang_up));
+    for &signal in &wanted {
+        flag::register_conditional_default(signal, is_overdue.clone())?;
     }
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    let mut signals = Signals::new(wanted)?;
     let serve = move || {
         match_thread(&handle, Priority::HIGHEST);
         drop(handle);
-        signals.forever().for_each(shut_down_all);
+        let Some(signal) = signals.forever().next() else { return };
+        // Launchers often send two at once, so only one that comes later kills the process.
+        let _or_else_none_does = std::thread::Builder::new().spawn(move || {
+            std::thread::sleep(Duration::from_secs(1));
+            is_overdue.store(true, SeqCst);
+        });
+        shut_down_all(signal);
     };
     std::thread::Builder::new().name("ros-signals".into()).spawn(serve).map(drop)
+}
+
+/// As `nohup` has it be.
+fn is_ignored(signal: i32) -> bool {
+    let status = procfs::process::Process::myself().and_then(|own| own.status());
+    status.is_ok_and(|status| status.sigign >> (signal - 1) & 1 == 1)
 }
 
 fn shut_down_all(signal: i32) {

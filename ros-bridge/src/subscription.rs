@@ -1,24 +1,32 @@
 //! Subscriptions, which feed redag's own channels.
 
-use crate::reader::{Flow, Pump, Turn, take};
+use crate::mismatch::Lookout;
+use crate::reader::{Flow, Turn, take};
+use crate::readers::Kind;
 use crate::{Error, Message, Node, Result};
-use futures::Stream;
 use r2r::qos::{DurabilityPolicy, HistoryPolicy};
 use r2r::{NativeMsg, QosProfile, rosgraph_msgs};
 use redag::sync::{KeepLastSender, Latest, LatestSender, LosslessSender, Receiver, with_arrival};
 use redag::time::ExternalClock;
 use redag::{DagBuilder, Port, Priority};
 use std::collections::VecDeque;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How many messages the middleware holds beyond the depth. It does not say what it drops, so this
 /// lets a burst reach the bridge, which does.
 const SLACK: usize = 64;
 
+/// While there is a backlog, taking gets this many times as long as decoding, so that messages which
+/// would only be dropped are not decoded.
+const TAKING_FOR_EACH_DECODE: u32 = 4;
+
 const DEEPEST: usize = 1 << 20;
 
 /// Where a subscription's messages go.
 pub(crate) trait Destination<T>: Send + 'static {
+    /// Whether counting every drop is worth a [`SLACK`], behind which a newer message can wait.
+    const COUNTS_DROPS: bool = true;
+
     fn deliver(&self, message: T);
     fn is_closed(&self) -> bool;
     fn note_dropped(&self, _count: u64) {}
@@ -86,23 +94,32 @@ impl Node {
         Ok(dag.trigger(topic, self.subscribe(topic, qos, priority)?))
     }
 
-    pub(crate) fn subscribe_to<T: Message>(
+    pub(crate) fn subscribe_to<T: Message, D: Destination<T>>(
         &self,
         topic: &str,
         mut qos: QosProfile,
         priority: Priority,
-        destination: impl Destination<T>,
+        destination: D,
     ) -> Result<()> {
         let (depth, topic) = (depth_of(topic, &qos)?, topic.to_owned());
         // With slack, a late joiner would be sent more of the history than it has asked for.
-        let slack = if qos.durability == DurabilityPolicy::TransientLocal { 0 } else { SLACK };
+        let has_slack = D::COUNTS_DROPS && qos.durability != DurabilityPolicy::TransientLocal;
+        let slack = if has_slack { SLACK } else { 0 };
         if let Some(depth) = depth {
             qos = qos.keep_last(depth + slack);
         }
-        self.reader(priority)?.call(move |station| {
+        let mut lookout = Some(Lookout::new(self.name(), &topic, qos.clone()));
+        self.reader(Kind::Topics, priority)?.call(move |station| {
             let stream = station.node.subscribe_native::<T>(&topic, qos);
-            let stream = stream.map_err(|cause| Error::refused(WHAT, &topic, cause))?;
-            station.pumps.push(pump(stream, depth, destination));
+            let mut stream = stream.map_err(|cause| Error::refused(WHAT, &topic, cause))?;
+            let (held, decodes_at) = (VecDeque::new(), Instant::now());
+            let mut intake = Intake { destination, depth, held, passed_over: 0, decodes_at };
+            station.pumps.push(Box::new(move |node, turn| {
+                let flow = intake.pump(take(&mut stream), turn);
+                lookout.take_if(|_| flow == Flow::Busy);
+                lookout.iter_mut().for_each(|lookout| lookout.look(node));
+                (!intake.destination.is_closed()).then_some(flow)
+            }));
             Ok(())
         })
     }
@@ -121,40 +138,45 @@ pub(crate) fn depth_of(topic: &str, qos: &QosProfile) -> Result<Option<usize>> {
     }
 }
 
-/// While the middleware has a backlog, this gets to its end first, and decodes only what is kept.
-fn pump<T: Message>(
-    mut stream: impl Stream<Item = NativeMsg<T>> + Unpin + 'static,
+/// Messages that have been taken and not decoded.
+struct Intake<T: Message, D> {
+    destination: D,
     depth: Option<usize>,
-    destination: impl Destination<T>,
-) -> Pump {
-    let (mut held, mut passed_over) = (VecDeque::new(), 0);
-    Box::new(move |_, Turn { taken_at, is_catching_up }| {
-        let Some(native) = take(&mut stream) else {
-            deliver(&mut held, &mut passed_over, &destination);
-            return (!destination.is_closed()).then_some(Flow::Idle);
-        };
-        held.push_back((taken_at, native));
-        if depth.is_some_and(|depth| held.len() > depth) {
-            held.pop_front();
-            passed_over += 1;
-        }
-        if !is_catching_up || depth.is_none() || held.len() + passed_over >= SLACK {
-            deliver(&mut held, &mut passed_over, &destination);
-        }
-        (!destination.is_closed()).then_some(Flow::Busy)
-    })
+    held: VecDeque<(Instant, NativeMsg<T>)>,
+    passed_over: usize,
+    /// Until then, getting to the end of the middleware's backlog comes before decoding.
+    decodes_at: Instant,
 }
 
-fn deliver<T: Message>(
-    held: &mut VecDeque<(std::time::Instant, NativeMsg<T>)>,
-    passed_over: &mut usize,
-    destination: &impl Destination<T>,
-) {
-    if *passed_over > 0 {
-        destination.note_dropped(std::mem::take(passed_over) as u64);
+impl<T: Message, D: Destination<T>> Intake<T, D> {
+    fn pump(
+        &mut self,
+        taken: Option<NativeMsg<T>>,
+        Turn { taken_at, is_catching_up }: Turn,
+    ) -> Flow {
+        let flow = if taken.is_some() { Flow::Busy } else { Flow::Idle };
+        self.held.extend(taken.map(|native| (taken_at, native)));
+        if self.depth.is_some_and(|depth| self.held.len() > depth) {
+            self.held.pop_front();
+            self.passed_over += 1;
+        }
+        let is_behind = is_catching_up && flow == Flow::Busy && self.depth.is_some();
+        let is_too_soon = is_behind && Instant::now() < self.decodes_at;
+        if !self.held.is_empty() && !is_too_soon {
+            self.deliver();
+        }
+        flow
     }
-    while let Some((taken_at, native)) = held.pop_front() {
-        with_arrival(taken_at, || destination.deliver(T::from_native(&native)));
+
+    fn deliver(&mut self) {
+        let start = Instant::now();
+        if self.passed_over > 0 {
+            self.destination.note_dropped(std::mem::take(&mut self.passed_over) as u64);
+        }
+        while let Some((taken_at, native)) = self.held.pop_front() {
+            with_arrival(taken_at, || self.destination.deliver(T::from_native(&native)));
+        }
+        self.decodes_at = Instant::now() + TAKING_FOR_EACH_DECODE * start.elapsed();
     }
 }
 
@@ -183,6 +205,8 @@ impl<T: Message> Destination<T> for LosslessSender<T> {
 }
 
 impl<T: Message> Destination<T> for LatestSender<T> {
+    const COUNTS_DROPS: bool = false;
+
     fn deliver(&self, message: T) {
         self.set(message);
     }
@@ -190,13 +214,11 @@ impl<T: Message> Destination<T> for LatestSender<T> {
     fn is_closed(&self) -> bool {
         self.is_closed()
     }
-
-    fn note_dropped(&self, count: u64) {
-        self.note_dropped(count);
-    }
 }
 
 impl Destination<rosgraph_msgs::msg::Clock> for ExternalClock {
+    const COUNTS_DROPS: bool = false;
+
     fn deliver(&self, rosgraph_msgs::msg::Clock { clock }: rosgraph_msgs::msg::Clock) {
         self.set(Duration::new(clock.sec.try_into().unwrap_or(0), clock.nanosec));
     }

@@ -20,8 +20,9 @@ use std::time::Duration;
 const TOPIC: &str = "commands";
 const PERIOD: Duration = Duration::from_millis(2);
 
-/// Only a keep-all writer waits for its subscribers. The depth is that of the bridge's queue.
-const QOS: QosProfile = QosProfile { depth: 100, ..QosProfile::default().keep_all() };
+/// Only a keep-all writer waits for its subscribers.
+const QOS: QosProfile = QosProfile::default().keep_all();
+const QUEUED_QOS: QosProfile = QosProfile::default().keep_last(100);
 
 /// Fast DDS blocks once 5,000 messages are unacknowledged, which then takes a second.
 const MESSAGES_PER_JOB: u64 = 10;
@@ -124,7 +125,7 @@ impl Outlet {
             Contender::RedagInline => Publisher::Inline(node.publisher(TOPIC, QOS)?),
             _ => Publisher::Queued(node.queued_publisher(
                 TOPIC,
-                QOS,
+                QUEUED_QOS,
                 Priority::from_period(PERIOD),
             )?),
         };

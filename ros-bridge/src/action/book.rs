@@ -1,7 +1,7 @@
 //! An action server's goals, from their acceptance until their results are forgotten.
 
 use super::{Action, Outcome, status};
-use crate::service::respond;
+use crate::replies::Replies;
 use r2r::ServiceRequest;
 use r2r::action_msgs::msg::{GoalInfo, GoalStatus, GoalStatusArray};
 use r2r::action_msgs::srv::CancelGoal;
@@ -17,7 +17,7 @@ const RESULT_LIFE: Duration = Duration::from_secs(60);
 const MOST_RESULTS: usize = 256;
 
 pub(super) struct Book<A: Action> {
-    name: String,
+    results: Replies<A::GetResult>,
     /// Oldest first.
     entries: Vec<Entry<A>>,
 }
@@ -37,8 +37,8 @@ enum Phase<A: Action> {
 }
 
 impl<A: Action> Book<A> {
-    pub(super) fn new(name: String) -> Self {
-        Self { name, entries: Vec::new() }
+    pub(super) fn new(results: Replies<A::GetResult>) -> Self {
+        Self { results, entries: Vec::new() }
     }
 
     pub(super) fn has_room_for(&self, id: &UUID) -> bool {
@@ -80,7 +80,9 @@ impl<A: Action> Book<A> {
             Outcome::Cancelled(result) | Outcome::Aborted(result) => (status::ABORTED, result),
         };
         for asker in entry.askers.drain(..) {
-            respond(&self.name, asker, A::make_result_response_msg(status, result.clone()));
+            let _too_late = self
+                .results
+                .force_send((asker, A::make_result_response_msg(status, result.clone())));
         }
         (entry.status, entry.phase) = (status, Phase::Ended(result, Instant::now()));
     }
@@ -128,7 +130,8 @@ impl<A: Action> Book<A> {
             Some(entry) => return entry.askers.push(asker),
             None => (status::UNKNOWN, Default::default()),
         };
-        respond(&self.name, asker, A::make_result_response_msg(status, result));
+        let _too_late =
+            self.results.force_send((asker, A::make_result_response_msg(status, result)));
     }
 
     pub(super) fn statuses(&self) -> GoalStatusArray {

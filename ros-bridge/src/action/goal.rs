@@ -38,7 +38,7 @@ impl<A: Action> Goal<A> {
     }
 
     /// Whether the handler should wind up: the client has cancelled, a newer goal waits, or the server
-    /// has been stopped.
+    /// has been stopped. At shutdown it has 200 ms for that.
     pub fn is_cancelled(&self) -> bool {
         self.stop.sample().is_some()
     }

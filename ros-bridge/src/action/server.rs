@@ -6,7 +6,8 @@
 use super::book::Book;
 use super::{Action, Goal, Outcome, part};
 use crate::error::catch;
-use crate::service::respond;
+use crate::readers::Kind;
+use crate::replies::respond;
 use crate::shared::{FLUSH_LIMIT, match_thread};
 use crate::{Node, Publisher, Result, Server};
 use futures::future::{Either, LocalBoxFuture, select};
@@ -106,20 +107,25 @@ impl<A: Action> ActionServerBuilder<A> {
     /// If ROS refuses the name, or has shut down.
     pub fn spawn(self, handler: impl StageFn<Goal<A>, Outcome<A::Result>>) -> Result<Server> {
         let (node, name) = (self.node.clone(), self.name.clone());
-        let reader = node.reader(Priority::HIGHEST)?;
+        let reader = node.reader(Kind::Actions, Priority::HIGHEST)?;
         let feedback = node.publisher(&part(&name, "feedback"), QosProfile::default())?;
         let latched = QosProfile::default().keep_last(1).transient_local();
         let statuses = node.publisher(&part(&name, "status"), latched)?;
         let cancels = node.requests(&reader, &part(&name, "cancel_goal"))?.map(Event::Cancel);
-        let asks = node.requests(&reader, &part(&name, "get_result"))?.map(Event::Ask);
+        // A client that waits for a result may be long gone, and replying to it must hold up no cancel.
+        let results = node.replies(&name, Priority::HIGHEST)?;
+        let asks = node.requests(&node.0.main, &part(&name, "get_result"))?.map(Event::Ask);
         let (goals, stop) = stream::abortable(node.requests(&reader, &part(&name, "send_goal"))?);
-        let goals = goals.map(Event::Goal).chain(stream::iter([Event::Stop]));
+        let goals = goals
+            .take_until(node.0.shared.stopping())
+            .map(Event::Goal)
+            .chain(stream::iter([Event::Stop]));
         let closed = node.0.shared.closed().map(|()| Event::Close).into_stream();
         let events = stream::select(stream::select(goals, cancels), stream::select(asks, closed));
 
         node.0.shared.spawn_helper("ros-action", async move || {
             match_thread(&self.node, Priority::HIGHEST);
-            let (book, running) = (Book::new(name), FuturesUnordered::new());
+            let (book, running) = (Book::new(results), FuturesUnordered::new());
             Desk { settings: self, handler, book, running, feedback, statuses }.serve(events).await;
         })?;
         Ok(Server(stop))
@@ -183,7 +189,7 @@ impl<A: Action, H: StageFn<Goal<A>, Outcome<A::Result>>> Desk<A, H> {
         self.publish_statuses();
 
         // A client asks for the result only once it has heard that its goal is accepted.
-        let mut last = pin!(events.take_until(sleep(FLUSH_LIMIT)));
+        let mut last = pin!(events.take_until(sleep(FLUSH_LIMIT / 2)));
         while let Some(event) = last.next().await {
             if let Event::Ask(asker) = event {
                 self.book.ask_for_result(asker);
@@ -213,7 +219,11 @@ impl<A: Action, H: StageFn<Goal<A>, Outcome<A::Result>>> Desk<A, H> {
             let Some((id, request)) = self.book.start_next(tell_to_stop) else { return };
             let (feedback, handler) = (self.feedback.clone(), self.handler.clone());
             let goal = Goal { request, id: id.clone(), feedback, stop: stop.clone() };
-            let task = node.spawn_with_priority(*priority, async move { handler(goal).await });
+            let awaited = node.0.shared.goals.clone();
+            let task = node.spawn_with_priority(*priority, async move {
+                let _by_shutdown = awaited;
+                handler(goal).await
+            });
             let outcome = supervise(task, stop, *cancel_timeout);
             self.running.push(outcome.map(|outcome| Event::Ended(id, outcome)).boxed_local());
         }

@@ -1,10 +1,13 @@
 //! A node's parameters, as one typed struct.
 
+mod arguments;
 mod services;
 mod store;
 mod values;
 
-pub(crate) use store::Store;
+pub(crate) use arguments::given_to;
+pub(crate) use store::{SIM_TIME, Store};
+pub(crate) use values::Change;
 
 use crate::{Error, Node, Result};
 use redag::sync::Latest;

@@ -2,7 +2,7 @@
 
 use super::store::SIM_TIME;
 use super::values::{Flat, from_ros};
-use crate::service::respond;
+use crate::replies::respond;
 use crate::{Node, Publisher, Result, Service};
 use futures::StreamExt;
 use futures::stream::{BoxStream, select_all};

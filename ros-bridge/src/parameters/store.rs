@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use std::sync::Mutex;
 use toml::Table;
 
-pub(super) const SIM_TIME: &str = "use_sim_time";
+pub(crate) const SIM_TIME: &str = "use_sim_time";
 
 pub(crate) struct Store {
     /// From `--ros-args`.
@@ -30,11 +30,9 @@ struct Declared {
 }
 
 impl Store {
-    pub(crate) fn new(node: &r2r::Node, uses_sim_time: bool) -> Self {
-        let given = lock(&node.params);
-        let given = given.iter().filter(|(name, _)| *name != SIM_TIME);
-        let given = given.map(|(name, p)| (name.clone(), values::from_argument(p.value.clone())));
-        Self { given: given.collect(), uses_sim_time, declared: Mutex::default() }
+    pub(crate) fn new(mut given: Vec<Change>, uses_sim_time: bool) -> Self {
+        given.retain(|(name, _)| name != SIM_TIME);
+        Self { given, uses_sim_time, declared: Mutex::default() }
     }
 
     /// Returns the names that were given and that `P` does not have.
@@ -72,9 +70,12 @@ impl Store {
         if changes.iter().any(|(name, _)| name == SIM_TIME) {
             return Err(format!("{SIM_TIME} can only be set as the node starts"));
         }
-        let mut check = |flat: &Flat| match unknown_among(&changes, flat).next() {
-            Some(name) => Err(format!("there is no parameter {name:?}")),
-            None => Ok(()),
+        let before = self.values();
+        let mut check = |flat: &Flat| {
+            let unset = changes.iter().filter(|(_, value)| value.is_none()).map(|(name, _)| name);
+            let mut unknown = unknown_among(&changes, flat)
+                .chain(unset.filter(|name| !before.contains_key(*name)));
+            unknown.next().map_or(Ok(()), |name| Err(format!("there is no parameter {name:?}")))
         };
         match &mut *lock(&self.declared) {
             Some(declared) if !changes.is_empty() => declared.apply(&changes, &mut check),
@@ -97,7 +98,17 @@ impl Declared {
     ) -> Refusable {
         let mut tree = self.tree.clone();
         changes.iter().for_each(|change| values::change(&mut tree, change));
-        self.tree = (self.commit)(tree, check)?;
+        self.tree = (self.commit)(tree, &mut |flat| {
+            // serde turns a number that is too large for an `f32` into infinity.
+            let overflows = |(name, value): &&Change| {
+                value.as_ref().and_then(toml::Value::as_float).is_some_and(f64::is_finite)
+                    && flat.get(name).is_some_and(|kept| kept.double_value.is_infinite())
+            };
+            changes
+                .iter()
+                .find(overflows)
+                .map_or_else(|| check(flat), |(name, _)| Err(format!("{name} is too large")))
+        })?;
         Ok(())
     }
 }

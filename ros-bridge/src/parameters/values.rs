@@ -19,24 +19,26 @@ const STRING_ARRAY: u8 = Type::PARAMETER_STRING_ARRAY as u8;
 pub(super) type Flat = BTreeMap<String, ParameterValue>;
 
 /// A new value for a parameter. `None` unsets it.
-pub(super) type Change = (String, Option<Value>);
+pub(crate) type Change = (String, Option<Value>);
+
+/// Every value that is not a table, with the keys that lead to it.
+pub(super) fn leaves(tree: Table) -> Vec<(Vec<String>, Value)> {
+    let under = |(key, value): (String, Value)| {
+        let mut leaves =
+            if let Value::Table(table) = value { leaves(table) } else { vec![(Vec::new(), value)] };
+        leaves.iter_mut().for_each(|(path, _)| path.insert(0, key.clone()));
+        leaves
+    };
+    tree.into_iter().flat_map(under).collect()
+}
 
 pub(super) fn flatten(tree: Table) -> Result<Flat, String> {
-    let (mut flat, mut tables) = (Flat::new(), vec![(String::new(), tree)]);
-    while let Some((prefix, table)) = tables.pop() {
-        for (key, value) in table {
-            let name = format!("{prefix}{key}");
-            match value {
-                Value::Table(table) => tables.push((format!("{name}."), table)),
-                value => {
-                    let unfit = || format!("{name} has a type that ROS parameters cannot have");
-                    let value = to_ros(&value).ok_or_else(unfit)?;
-                    flat.insert(name, value);
-                }
-            }
-        }
-    }
-    Ok(flat)
+    let convert = |(path, value): (Vec<String>, Value)| {
+        let name = path.join(".");
+        let unfit = format!("{name} has a type that ROS parameters cannot have");
+        Ok((name, to_ros(&value).ok_or(unfit)?))
+    };
+    leaves(tree).into_iter().map(convert).collect()
 }
 
 /// Does nothing if the name leads through something that is not a struct.

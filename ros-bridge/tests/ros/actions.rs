@@ -115,7 +115,7 @@ fn the_newest_goal_replaces_the_one_that_runs() {
 fn goals_are_aborted_by_a_stop_and_by_shutdown() {
     for by_shutdown in [false, true] {
         let ((ros, node), mut peer) = (start(1), Peer::start());
-        let server = server(&node).cancel_timeout(ms(50)).spawn(handle).unwrap();
+        let server = server(&node).cancel_timeout(ms(500)).spawn(handle).unwrap();
         assert_eq!([send(&mut peer, 10), send(&mut peer, IGNORES_CANCEL)], [true, true]);
         peer.next("feedback 10");
         if by_shutdown {
@@ -123,7 +123,8 @@ fn goals_are_aborted_by_a_stop_and_by_shutdown() {
         } else {
             server.stop()
         }
-        assert_eq!([10, IGNORES_CANCEL].map(|order| result(&mut peer, order).0), [ABORTED; 2]);
+        let results = [10, IGNORES_CANCEL].map(|order| result(&mut peer, order));
+        assert_eq!(results, [(ABORTED, json!([10])), (ABORTED, json!([]))], "one winds up");
     }
 }
 

@@ -170,3 +170,27 @@ fn wrong_arguments_are_errors_that_name_the_cause() {
         assert_says(child.output().split_once("refused: ").unwrap().1, &[cause]);
     }
 }
+
+#[test]
+fn a_file_is_matched_to_its_node_as_ros_does_it() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let sections = [
+        "robot:\n  brake:\n    ros__parameters: {frame: nested, retries: 1}",
+        "robot/brake:\n  ros__parameters: {map: slashless}",
+        "/*/brake:\n  ros__parameters: {speed: {high: 7.5}}",
+        "/**/brake:\n  ros__parameters: {weights: [0.5]}",
+        "/other/**:\n  ros__parameters: {speed.low: 3.0}",
+    ];
+    std::fs::write(&file, sections.join("\r\n")).unwrap();
+    let arguments = ["--params-file", file.path().to_str().unwrap(), "-p", "retries:=2"];
+    let mut child = Process::of_its_own(&arguments, || {
+        let (_ros, node) = redag_ros::start("/robot/brake", Runtime::builder()).unwrap();
+        let (frame, map) = ("nested".to_owned(), Some("slashless".to_owned()));
+        let speed = Range { low: 0.0, high: 7.5 };
+        assert_eq!(
+            *declare(&node).unwrap().get(),
+            Settings { frame, retries: 2, weights: vec![0.5], map, speed }
+        );
+    });
+    assert!(child.exit().success());
+}

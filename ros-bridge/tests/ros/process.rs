@@ -26,7 +26,7 @@ fn a_signal_runs_the_stop_hooks_whatever_the_main_thread_is_doing() {
     let mut peer = Peer::start();
     peer.subscribe("out", INT, "");
     peer.next("out");
-    child.signal(Signal::TERM);
+    (0..3).for_each(|_| child.signal(Signal::TERM));
     assert_eq!(child.exit().signal(), Some(Signal::TERM.as_raw()));
     peer.next_that("out", |command| command["data"] == 0);
 }
@@ -151,4 +151,17 @@ fn the_log_is_published_on_rosout() {
     peer.subscribe("/rosout", "rcl_interfaces/msg/Log", "transient-local");
     let line = peer.next_that("/rosout", |line| line["name"] == "chatty");
     assert_eq!((&line["msg"], &line["level"]), (&json!("heard"), &json!(30)));
+}
+
+#[test]
+fn a_qos_that_cannot_match_and_a_clock_that_never_comes_are_warned_of() {
+    let name = format!("{}/node", namespace());
+    let child = Process::of_its_own(&["-p", "use_sim_time:=true"], || {
+        let (ros, node) = redag_ros::start(&name, Runtime::builder()).unwrap();
+        let _reliable = node.subscribe::<Int32>("sensor", QOS, rate(10)).unwrap();
+        let _best_effort = node.publisher::<Int32>("sensor", QOS.best_effort()).unwrap();
+        ros.run().unwrap();
+    });
+    child.wait_for("/sensor from node, which is not reliable; subscribe with `.best_effort()`");
+    child.wait_for("nothing has come on /clock");
 }

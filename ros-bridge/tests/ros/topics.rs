@@ -8,7 +8,8 @@ use redag_ros::r2r::std_msgs::msg::{Int32, UInt8MultiArray};
 use redag_ros::{Error, Node};
 use rustix::process::Signal;
 use serde_json::json;
-use std::sync::mpsc;
+use std::sync::{Arc, Mutex, mpsc};
+use std::task::{Context, Wake, Waker};
 
 fn receive(node: &Node, from: &mut Receiver<Int32>, count: usize) -> Vec<i32> {
     wait(node, from.map(|message| message.data).take(count).collect())
@@ -105,21 +106,40 @@ fn a_message_releases_a_dag_from_its_arrival_and_a_cell_keeps_its_age() {
 #[test]
 fn a_fast_topic_arrives_while_a_slower_one_keeps_its_reader() {
     let ((_ros, node), mut peer) = (start(1), Peer::start());
-    let clouds = node.subscribe::<UInt8MultiArray>("clouds", QOS.keep_last(1), rate(100)).unwrap();
+    let mut clouds =
+        node.subscribe::<UInt8MultiArray>("clouds", QOS.keep_last(1), rate(100)).unwrap();
     let mut fast = node.subscribe("fast", QOS, rate(1)).unwrap();
-    peer.repeat("clouds", "std_msgs/msg/UInt8MultiArray", ms(1), json!({"data": vec![7; 100_000]}));
-    wait_until(|| clouds.dropped() > 3);
 
-    // The first priority shares the r2r node, so this stands for a decode that takes for ever.
-    let ((hold, released), (holding, held)) = (mpsc::channel::<()>(), mpsc::channel());
-    let busy = node.clone();
-    std::thread::spawn(move || busy.with_r2r(move |_| (holding.send(()), released.recv())));
-    held.recv().unwrap();
+    // The reader calls this waker, so it stands for a decode that takes for ever.
+    struct Stall(Mutex<mpsc::Receiver<()>>);
+    impl Wake for Stall {
+        fn wake(self: Arc<Self>) {
+            self.0.lock().unwrap().recv().unwrap_err();
+        }
+    }
+    let (hold, released) = mpsc::channel();
+    let stall = Waker::from(Arc::new(Stall(released.into())));
+    assert!(clouds.poll_next_unpin(&mut Context::from_waker(&stall)).is_pending());
+    peer.repeat("clouds", "std_msgs/msg/UInt8MultiArray", ms(1), json!({"data": vec![7; 100_000]}));
+    wait_until(|| clouds.len() == 1);
     let stuck_at = clouds.dropped();
     connect(&mut peer, "fast", "", &mut fast);
     assert_eq!(clouds.dropped(), stuck_at);
     drop(hold);
     wait_until(|| clouds.dropped() > stuck_at);
+}
+
+/// A reply to a client that has gone stalls the reader of the services, as this does.
+#[test]
+fn a_topic_of_any_priority_arrives_while_the_services_reader_is_kept() {
+    let ((_ros, node), mut peer) = (start(1), Peer::start());
+    let mut numbers = node.subscribe("numbers", QOS, redag::Priority::PLAIN).unwrap();
+    let ((hold, released), (holding, held)) = (mpsc::channel::<()>(), mpsc::channel());
+    let busy = node.clone();
+    std::thread::spawn(move || busy.with_r2r(move |_| (holding.send(()), released.recv())));
+    held.recv().unwrap();
+    connect(&mut peer, "numbers", "", &mut numbers);
+    assert!(hold.send(()).is_ok());
 }
 
 #[test]
@@ -141,7 +161,7 @@ fn a_peer_that_is_killed_and_restarted_is_heard_and_hears_again() {
 #[test]
 fn a_queued_publisher_accepts_every_message_while_a_subscriber_is_frozen() {
     let ((ros, node), mut peer) = (start(1), Peer::start());
-    let queued = node.queued_publisher("out", QOS.keep_last(4).keep_all(), rate(2)).unwrap();
+    let queued = node.queued_publisher("out", QOS.keep_last(4), rate(2)).unwrap();
     peer.subscribe("out", INT, "");
     wait_until(|| {
         queued.publish(Int32 { data: 0 }).unwrap();
@@ -227,6 +247,8 @@ fn mistakes_are_refused_with_their_cause() {
         &["depth"],
     );
     assert_says(ros.node("1st").unwrap_err(), &["node \"1st\"", "`/namespace/name`"]);
+    let keep_all = node.queued_publisher::<Int32>("all", QOS.keep_all(), rate(1)).unwrap_err();
+    assert_says(keep_all, &["keep-all", "use keep-last, or `publisher`"]);
     let no_period = node.trigger::<Int32>(&mut node.dag("d"), "in", QOS).unwrap_err();
     assert_says(no_period, &["no period", "least gap"]);
     let publisher = node.publisher("out", QOS).unwrap();

@@ -154,6 +154,10 @@ impl Registry {
         (dags.running.values().cloned().collect(), longest.unwrap_or_default())
     }
 
+    pub(crate) fn running(&self) -> Vec<DagHandle> {
+        self.dags.lock().running.values().cloned().collect()
+    }
+
     pub(crate) fn report(&self) -> Report {
         let dags = self.dags.lock();
         let (running, ended) = (dags.running.clone(), dags.ended.clone());

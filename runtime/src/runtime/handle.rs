@@ -145,6 +145,11 @@ impl Handle {
         block(self.scheduler(), future.into_future())
     }
 
+    /// The DAGs and periodic tasks that have not ended, in the order in which they were spawned.
+    pub fn running_dags(&self) -> Vec<DagHandle> {
+        self.dags.running()
+    }
+
     /// The statistics of every DAG and periodic task that runs, and of the last 64 to end, in the
     /// order in which they were spawned.
     pub fn report(&self) -> Report {

@@ -20,8 +20,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 pub(crate) fn latest<T>(scheduler: Arc<Scheduler>) -> (LatestSender<T>, Latest<T>) {
-    let state =
-        State { newest: None, sent: 0, lost: 0, senders: 1, reader_count: 0, readers: Slab::new() };
+    let state = State { newest: None, sent: 0, senders: 1, reader_count: 0, readers: Slab::new() };
     let cell = Arc::new(Cell { scheduler, state: Mutex::new(state) });
     (LatestSender(cell.clone()), Latest::new(cell))
 }
@@ -34,8 +33,6 @@ struct Cell<T> {
 struct State<T> {
     newest: Option<(Arc<T>, Stamp)>,
     sent: u64,
-    /// To be added to `sent` with the next value.
-    lost: u64,
     senders: usize,
     reader_count: usize,
     /// Each stays until its reader has a value, so that no sender relies on a preempted one.
@@ -116,14 +113,9 @@ impl<T> LatestSender<T> {
     /// Like [`set`](Self::set), for a value that is shared already, such as a stage's input.
     pub fn set_shared(&self, value: Arc<T>) {
         self.0.announce(|state| {
-            state.sent += 1 + std::mem::take(&mut state.lost);
+            state.sent += 1;
             state.newest.replace((value, Stamp::now(&self.0.scheduler.clock)))
         });
-    }
-
-    /// Counts values that were lost on their way to this sender, as replaced by the next that is set.
-    pub fn note_dropped(&self, count: u64) {
-        self.0.state.lock().lost += count;
     }
 
     /// Whether every reader is gone.
