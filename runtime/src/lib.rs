@@ -38,7 +38,8 @@
 //! | build and steer a pipeline | [`DagBuilder`], [`DagHandle`] |
 //! | release one by events, and pass data between several | [`DagBuilder::trigger`], [`sync`] |
 //! | call code that blocks or is not `Send` | [`DagBuilder::thread_stage`], [`Handle::spawn_blocking`] |
-//! | read its timing | [`Report`], [`DagStats`], [`DagBuilder::on_alert`] |
+//! | read its timing | [`Report`], [`DagStats`], [`DagBuilder::on_alert`], [`Trace`] |
+//! | bound its response times | [`analysis`] |
 //! | test it in virtual time | [`sim`] |
 //!
 //! Panics, stage errors and warnings go to the [`log`] crate, or to standard error if no logger is
@@ -46,6 +47,7 @@
 
 #![warn(missing_docs)]
 
+pub mod analysis;
 mod background;
 pub mod dag;
 mod fault;
@@ -62,7 +64,8 @@ pub mod time;
 #[doc(inline)]
 pub use dag::{DagBuilder, DagError, DagHandle, Job, OnFailure, Port, Skip, StageError, ThisJob};
 pub use monitor::{
-    Activity, Alert, Cause, DagStats, Failure, Report, ResponseTimes, ThreadStageStats,
+    Activity, Alert, Blame, Cause, DagStats, Delay, Failure, Percentiles, Recording, Report, Slice,
+    StageStats, Stuck, Trace, TracedJob, TracedSkip,
 };
 pub use runtime::{
     BuildError, Builder, Handle, Preemption, Runtime, ShutdownError, spawn, spawn_blocking,

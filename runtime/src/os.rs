@@ -14,6 +14,15 @@ pub(crate) use portable::*;
 #[cfg(all(target_os = "linux", not(loom)))]
 pub(crate) use {linux::*, pi_mutex::Mutex};
 
+/// What the calling thread has had of the CPU so far.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Usage {
+    pub(crate) cpu: Duration,
+    /// How often it has blocked.
+    pub(crate) sleeps: u64,
+    pub(crate) preemptions: u64,
+}
+
 /// How the kernel schedules a thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Policy {

@@ -14,6 +14,7 @@ use std::sync::Arc;
 const NICER_BY: i32 = 10;
 
 pub(crate) struct Background {
+    pub(crate) name: String,
     pub(crate) threads: Arc<Threads>,
     pub(crate) blocking: Arc<Pool>,
     /// Apart from `blocking`, whose threads may all be taken for a long time.
@@ -40,7 +41,7 @@ impl Background {
             Arc::new(Pool::new(format!("{name}-{job}"), most_threads, nice, threads.clone()))
         };
         let (blocking, alerts) = (pool("blocking", blocking_threads), pool("alerts", 1));
-        Self { threads, blocking, alerts, lane_policies }
+        Self { name: name.to_owned(), threads, blocking, alerts, lane_policies }
     }
 
     /// Makes one queued call on this thread, and says whether there was one.
@@ -52,6 +53,19 @@ impl Background {
     pub(crate) fn close(&self) {
         self.blocking.close();
         self.alerts.close();
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.alerts.is_closed()
+    }
+
+    /// Gives the calling thread the pools' place below the workers.
+    pub(crate) fn lower_this_thread(&self) {
+        self.alerts.lower_this_thread();
+    }
+
+    pub(crate) fn has_made_blocking_calls(&self) -> bool {
+        self.blocking.has_threads()
     }
 
     /// The names of the calls that are being made by other threads than this one.

@@ -114,11 +114,23 @@ impl Pool {
         Ok(())
     }
 
-    fn serve(&self) {
+    pub(super) fn is_closed(&self) -> bool {
+        self.state.lock().is_closed
+    }
+
+    pub(super) fn has_threads(&self) -> bool {
+        self.state.lock().started > 0
+    }
+
+    pub(super) fn lower_this_thread(&self) {
         if let Err(error) = os::go_below(self.nice, self.cpus.as_deref()) {
             let warning = format_args!("{} may compete with the workers: {error}", self.name);
             fault::report(log::Level::Warn, warning);
         }
+    }
+
+    fn serve(&self) {
+        self.lower_this_thread();
         let parker = Parker::for_this_thread();
         loop {
             while self.run_one() {}

@@ -61,6 +61,8 @@ pub(super) enum Problem {
     ZeroWatchdog,
     #[error("the thread for its alert hook could not be started ({0})")]
     NoAlertThread(String),
+    #[error("it was not admitted. {0}")]
+    NotAdmitted(String),
     #[error("two stages are named {0:?}; give each its own name")]
     DuplicateStage(String),
     #[error(

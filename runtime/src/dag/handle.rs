@@ -81,6 +81,16 @@ impl DagHandle {
         self.0.stats()
     }
 
+    /// Starts its statistics again, as after a warm-up. Jobs in flight count in the new ones.
+    pub fn reset_stats(&self) {
+        self.0.reset_stats();
+    }
+
+    /// Its graph, in Graphviz's DOT language.
+    pub fn to_dot(&self) -> String {
+        self.0.graph.to_dot(&self.0.name, self.0.settings.trigger)
+    }
+
     pub(crate) fn hurry(&self) {
         self.0.hurry();
     }

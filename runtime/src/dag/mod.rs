@@ -9,14 +9,18 @@
 
 mod arrivals;
 mod backlog;
+mod blame;
 mod builder;
 mod calendar;
 mod control;
+mod describe;
 mod error;
+mod graph;
 mod handle;
 mod inputs;
 mod job;
 mod own_thread;
+mod path;
 mod port;
 mod progress;
 mod registry;
@@ -27,8 +31,10 @@ mod stage;
 mod step;
 mod trigger;
 mod trouble_log;
+mod watcher;
 
 pub use builder::DagBuilder;
+pub(crate) use describe::{Lanes, Platform};
 pub use error::{DagError, Skip, StageError};
 pub use handle::DagHandle;
 pub use inputs::{Inputs, Optional, ThisJob};
@@ -38,3 +44,4 @@ pub use port::{Port, StatefulPort};
 pub(crate) use registry::Registry;
 pub use settings::OnFailure;
 pub use step::{StageFn, StatefulFn, Step};
+pub(crate) use watcher::Watcher;

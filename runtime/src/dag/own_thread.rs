@@ -13,13 +13,14 @@ use crate::fault::{self, Panic};
 use crate::monitor::{Activity, Cause};
 use crate::os::{self, ThreadId};
 use crate::scheduler::{LaneId, Scheduler, context};
-use crate::shim::{per_thread, real_time};
+use crate::shim::per_thread;
 use crate::sync::{KeepLastSender, Receiver, TryRecvError, keep_last, with_origin};
 use crate::task::drive;
 use futures::StreamExt;
 use std::cell::RefCell;
 use std::future::poll_fn;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -65,8 +66,8 @@ pub(super) async fn run<S, I: Send + 'static, O: Send + Sync + 'static>(
     match built {
         Some(Ok(thread)) => {
             let name = seat.name.clone();
-            let slot = control.record(|ledger| ledger.add_thread_stage(name.clone()));
-            let link = Link { control, name, slot, thread, lane, orders, replies };
+            let took = seat.own_thread.insert(Arc::default()).clone();
+            let link = Link { control, name, took, thread, lane, orders, replies };
             let body = Body { call: Link::call, judge: |result| result };
             let stage = Stage { read, body, outputs, is_on_own_thread: true }.run(seat, link, None);
             stage.await;
@@ -102,9 +103,9 @@ async fn serve<S, I, O>(
         if outbox.is_closed() {
             return;
         }
-        let start = real_time();
+        let start = crate::time::now();
         let result = fault::catch(|| with_origin(job.origin, || body(&mut state, input)));
-        fault::shielded(|| drop(outbox.push((result, real_time() - start))));
+        fault::shielded(|| drop(outbox.push((result, crate::time::now() - start))));
     }
 }
 
@@ -112,8 +113,7 @@ async fn serve<S, I, O>(
 struct Link<I, O> {
     control: Arc<Control>,
     name: Arc<str>,
-    /// The stage's place in the ledger.
-    slot: usize,
+    took: Arc<AtomicU64>,
     thread: ThreadId,
     /// The lane whose policy the thread has.
     lane: Option<LaneId>,
@@ -127,7 +127,7 @@ impl<I, O> Link<I, O> {
         self.orders.push(order).map_err(|_| "its thread has ended")?;
         let reply = receive(&self.control.scheduler, &mut self.replies).await;
         let (result, took) = reply.ok_or("its thread has ended")?;
-        self.control.record(|ledger| ledger.thread_stage_ran(self.slot, took));
+        self.took.store(took.as_nanos() as u64, Relaxed);
         fault::resume(result)
     }
 

@@ -2,11 +2,15 @@
 //!
 //! Jobs are numbered here as they begin. Each stage does them in that order, so they also end in it.
 
+use super::path::Path;
+use crate::monitor::Run;
+use crate::scheduler::{Reading, Time};
 use std::collections::VecDeque;
+use std::time::Duration;
 
 pub(super) type StageId = usize;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Node {
     /// One entry for each edge.
     successors: Vec<StageId>,
@@ -16,6 +20,20 @@ struct Node {
     job: u64,
     /// It holds a permit and has not started.
     has_turn: bool,
+    /// That of its job up to `ready_at`.
+    path: Path,
+    /// How long its job waited for a worker before it began.
+    lead_in: Duration,
+    ready_at: Time,
+    granted_at: Time,
+    started_at: Option<Time>,
+}
+
+/// The moment at which stages may have become ready, and the path that led to it.
+#[derive(Clone, Copy)]
+pub(super) struct Moment<'a> {
+    pub(super) now: Time,
+    pub(super) path: &'a Path,
 }
 
 /// Methods add the stages whose turn has come to `granted`, for the caller to wake after it has
@@ -52,7 +70,7 @@ impl Progress {
             }
             sources.extend(predecessors.is_empty().then_some(stage));
             let inputs = predecessors.len().max(1) as u32;
-            nodes.push(Node { successors: Vec::new(), inputs, job: 0, has_turn: false });
+            nodes.push(Node { inputs, ..Node::default() });
         }
         Self {
             sources,
@@ -84,18 +102,43 @@ impl Progress {
         in_flight < self.max_in_flight && self.place_of(self.pacer()) == in_flight
     }
 
-    pub(super) fn begin_job(&mut self, granted: &mut Vec<StageId>) {
+    /// The job has already `waited` for a worker, which counts as part of each source's run.
+    pub(super) fn begin_job(&mut self, now: Time, waited: Duration, granted: &mut Vec<StageId>) {
         let job = self.ended + self.unfinished.len() as u64;
         self.unfinished.push_back(self.nodes.len());
         for source in 0..self.sources.len() {
-            self.give_input(self.sources[source], job);
+            let source = self.sources[source];
+            self.give_input(source, job, Moment { now, path: &Path::default() });
+            if self.nodes[source].job == job {
+                self.nodes[source].lead_in = waited;
+            }
         }
-        self.grant_permits(granted);
+        self.grant_permits(now, granted);
     }
 
     /// Whether `stage` may start. It says so once for each job.
-    pub(super) fn take_turn(&mut self, stage: StageId) -> bool {
-        std::mem::take(&mut self.nodes[stage].has_turn)
+    pub(super) fn take_turn(&mut self, stage: StageId, now: Time) -> bool {
+        let node = &mut self.nodes[stage];
+        if node.has_turn {
+            node.started_at = Some(now);
+        }
+        std::mem::take(&mut node.has_turn)
+    }
+
+    /// The stages that have started and not finished, and when they did.
+    pub(super) fn started(&self) -> impl Iterator<Item = (StageId, Time)> {
+        self.nodes.iter().enumerate().filter_map(|(stage, node)| Some((stage, node.started_at?)))
+    }
+
+    /// Completes a stage's `reading` with the waits that only its DAG has seen, and extends the path.
+    pub(super) fn run_of(&self, stage: StageId, mut reading: Reading, now: Time) -> (Run, Path) {
+        let Node { path, lead_in, ready_at, granted_at, started_at, .. } = self.nodes[stage];
+        let started_at = started_at.unwrap_or(now);
+        let unaccounted = now.since(started_at).saturating_sub(reading.running + reading.waiting);
+        let awaiting = if reading.sleeps > 0 { unaccounted } else { Duration::ZERO };
+        reading.waiting += lead_in + started_at.since(granted_at);
+        let run = Run { reading, waiting_for_permit: granted_at.since(ready_at), awaiting };
+        (run, path.after(stage, &run))
     }
 
     /// The place of the stage's job among those in flight, oldest first.
@@ -104,16 +147,22 @@ impl Progress {
     }
 
     /// Returns the stage's permit, and says whether it was the oldest job's last stage.
-    pub(super) fn finish(&mut self, stage: StageId, granted: &mut Vec<StageId>) -> bool {
+    pub(super) fn finish(
+        &mut self,
+        stage: StageId,
+        moment: Moment<'_>,
+        granted: &mut Vec<StageId>,
+    ) -> bool {
         self.free_permits += usize::from(self.trigger != Some(stage));
         let (job, place) = (self.nodes[stage].job, self.place_of(stage));
         for edge in 0..self.nodes[stage].successors.len() {
-            self.give_input(self.nodes[stage].successors[edge], job);
+            self.give_input(self.nodes[stage].successors[edge], job, moment);
         }
         *self.arrived(stage, job) = 0;
         self.nodes[stage].job += 1;
-        self.queue_if_ready(stage);
-        self.grant_permits(granted);
+        self.nodes[stage].started_at = None;
+        self.queue_if_ready(stage, moment);
+        self.grant_permits(moment.now, granted);
 
         self.unfinished[place] -= 1;
         let has_ended = self.unfinished.pop_front_if(|left| *left == 0).is_some();
@@ -121,20 +170,23 @@ impl Progress {
         has_ended
     }
 
-    fn give_input(&mut self, stage: StageId, job: u64) {
+    fn give_input(&mut self, stage: StageId, job: u64, moment: Moment<'_>) {
         *self.arrived(stage, job) += 1;
         if self.nodes[stage].job == job {
-            self.queue_if_ready(stage);
+            self.queue_if_ready(stage, moment);
         }
     }
 
-    fn queue_if_ready(&mut self, stage: StageId) {
+    fn queue_if_ready(&mut self, stage: StageId, Moment { now, path }: Moment<'_>) {
         let Node { job, inputs, .. } = self.nodes[stage];
         if *self.arrived(stage, job) < inputs {
             return;
         }
+        let node = &mut self.nodes[stage];
+        (node.path, node.lead_in) = (*path, Duration::ZERO);
+        (node.ready_at, node.granted_at) = (now, now);
         if self.trigger == Some(stage) {
-            self.nodes[stage].has_turn = true;
+            node.has_turn = true;
             return;
         }
         let place = self.waiting.partition_point(|&other| self.nodes[other].job <= job);
@@ -146,12 +198,13 @@ impl Progress {
         &mut self.arrived[stage * self.max_in_flight + slot as usize]
     }
 
-    fn grant_permits(&mut self, granted: &mut Vec<StageId>) {
+    fn grant_permits(&mut self, now: Time, granted: &mut Vec<StageId>) {
         while self.free_permits > 0
             && let Some(stage) = self.waiting.pop_front()
         {
             self.free_permits -= 1;
             self.nodes[stage].has_turn = true;
+            self.nodes[stage].granted_at = now;
             granted.push(stage);
         }
     }

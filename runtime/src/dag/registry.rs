@@ -2,14 +2,14 @@
 
 use super::control::Control;
 use super::error::Problem;
-use super::progress::Progress;
+use super::graph::Graph;
 use super::seat::Seat;
 use super::settings::Settings;
-use super::{DagBuilder, DagError, DagHandle};
+use super::{DagBuilder, DagError, DagHandle, Platform, Watcher, blame};
 use crate::background::Background;
 use crate::fault::{self, Interrupted};
-use crate::monitor::{DagStats, Ledger, Outbox, Report};
-use crate::scheduler::{Runnable, Scheduler, TaskInfo, TaskName};
+use crate::monitor::{DagStats, Outbox, Report};
+use crate::scheduler::{Runnable, Scheduler, StageName, TaskInfo, TaskName};
 use crate::shim::{Mutex, per_thread};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
@@ -26,6 +26,9 @@ per_thread!(static CURRENT: RefCell<Option<Arc<Registry>>> = RefCell::new(None))
 pub(crate) struct Registry {
     pub(crate) scheduler: Arc<Scheduler>,
     pub(crate) background: Background,
+    pub(super) platform: Platform,
+    /// Held from a DAG's admission to its start, so that each is analysed with all before it.
+    admitting: Mutex<()>,
     next_id: AtomicU64,
     dags: Mutex<Dags>,
 }
@@ -33,7 +36,8 @@ pub(crate) struct Registry {
 #[derive(Default)]
 struct Dags {
     running: BTreeMap<u64, DagHandle>,
-    ended: VecDeque<(u64, DagStats)>,
+    ended: VecDeque<(u64, Arc<DagStats>)>,
+    is_watched: bool,
     closed: bool,
 }
 
@@ -45,8 +49,13 @@ struct Prepared {
 }
 
 impl Registry {
-    pub(crate) fn new(scheduler: Arc<Scheduler>, background: Background) -> Self {
-        Self { scheduler, background, next_id: AtomicU64::new(0), dags: Mutex::default() }
+    pub(crate) fn new(
+        scheduler: Arc<Scheduler>,
+        background: Background,
+        platform: Platform,
+    ) -> Self {
+        let (admitting, next_id, dags) = Default::default();
+        Self { scheduler, background, platform, admitting, next_id, dags }
     }
 
     /// That of the runtime which the calling thread works for.
@@ -71,6 +80,8 @@ impl Registry {
         builders: Vec<DagBuilder>,
     ) -> Result<Vec<DagHandle>, DagError> {
         builders.iter().try_for_each(|builder| builder.check(self))?;
+        let _turn = self.platform.admission.map(|_| self.admitting.lock());
+        self.admit(&builders)?;
         let prepared: Vec<_> = builders.into_iter().map(|builder| self.prepare(builder)).collect();
 
         // Held until the tasks are admitted, so that shutdown sees all of this or none.
@@ -80,6 +91,14 @@ impl Registry {
                 dag: first.control.name.to_string(),
                 problem: Problem::ShutDown,
             });
+        }
+        self.scheduler.journal.start_timing();
+        // A simulation looks for itself, and loom has no thread to spare.
+        if !(std::mem::replace(&mut dags.is_watched, true)
+            || self.scheduler.is_simulated
+            || cfg!(loom))
+        {
+            self.start_watcher();
         }
         let now = self.scheduler.clock.now();
         let (mut handles, mut followers, mut leaders) = (Vec::new(), Vec::new(), Vec::new());
@@ -97,21 +116,17 @@ impl Registry {
 
     fn prepare(
         self: &Arc<Self>,
-        DagBuilder { name, settings, stages, alert_hook, .. }: DagBuilder,
+        DagBuilder { name, settings, graph, stages, alert_hook, .. }: DagBuilder,
     ) -> Prepared {
         let id = self.next_id.fetch_add(1, Relaxed);
-        let predecessors = stages.iter().map(|stage| stage.predecessors.as_slice());
-        let Settings { trigger, max_active, max_in_flight, .. } = settings;
-        let progress = Progress::new(predecessors, trigger, max_active, max_in_flight);
         let outbox =
             alert_hook.map(|hook| Outbox::new(self.background.alerts.clone(), &name, hook));
-        let (scheduler, ledger) = (self.scheduler.clone(), Ledger::new(id, outbox));
-        let control = Arc::new(Control::new(scheduler, name, settings, progress, ledger));
-        let priority = settings.priority_at(settings.period);
+        let control = Control::new(self.scheduler.clone(), (id, name), (settings, graph), outbox);
+        let (control, priority) = (Arc::new(control), settings.priority_at(settings.period));
         let stages = stages.into_iter().enumerate().map(|(index, plan)| {
-            let seat = Seat::new(control.clone(), self.clone(), index, plan.name.clone());
-            let stage = (plan.into_future)(seat);
-            let name = TaskName::Stage(plan.name);
+            let full = control.graph.stages[index].name.clone();
+            let stage = plan(Seat::new(control.clone(), self.clone(), index, full.clone()));
+            let name = TaskName::Stage(Arc::new(StageName { dag: control.name.clone(), full }));
             let task = TaskInfo::new(self.scheduler.clone(), name.clone(), priority);
             let (registry, control) = (self.clone(), control.clone());
             let whole_life = async move {
@@ -130,7 +145,7 @@ impl Registry {
     }
 
     fn retire(&self, id: u64, control: &Control) {
-        let stats = control.stats();
+        let stats = Arc::new(control.stats());
         let mut dags = self.dags.lock();
         dags.running.remove(&id);
         dags.ended.push_back((id, stats));
@@ -141,9 +156,10 @@ impl Registry {
     }
 
     pub(super) fn never_started(&self, name: Arc<str>, settings: Settings) -> DagHandle {
-        let mut ledger = Ledger::new(self.next_id.fetch_add(1, Relaxed), None);
-        ledger.close();
-        DagHandle(Arc::new(Control::ended(self.scheduler.clone(), name, settings, ledger)))
+        let (id, shape) = (self.next_id.fetch_add(1, Relaxed), (settings, Graph::default()));
+        let control = Control::new(self.scheduler.clone(), (id, name), shape, None);
+        control.end_unstarted();
+        DagHandle(Arc::new(control))
     }
 
     /// Refuses new DAGs, and returns those that run, with the longest of their stop timeouts.
@@ -159,10 +175,39 @@ impl Registry {
     }
 
     pub(crate) fn report(&self) -> Report {
+        let stuck = blame::stuck(&self.scheduler).into_iter().map(|(_, stuck)| stuck).collect();
+        Report { dags: self.read_all(Control::stats), stuck }
+    }
+
+    pub(super) fn counts(&self) -> Vec<DagStats> {
+        self.read_all(Control::counts)
+    }
+
+    pub(crate) fn reset(&self) {
+        let _forgotten = std::mem::take(&mut self.dags.lock().ended);
+        self.running().iter().for_each(DagHandle::reset_stats);
+        self.scheduler.reset_census();
+    }
+
+    fn read_all(&self, read: fn(&Control) -> DagStats) -> Vec<DagStats> {
         let dags = self.dags.lock();
         let (running, ended) = (dags.running.clone(), dags.ended.clone());
         drop(dags);
-        let running = running.into_iter().map(|(id, dag)| (id, dag.stats()));
+        let running = running.into_iter().map(|(id, dag)| (id, read(&dag.0)));
+        let ended = ended.into_iter().map(|(id, stats)| (id, DagStats::clone(&stats)));
         running.chain(ended).collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// Without it, misses are still explained in the report, and only not logged.
+    fn start_watcher(self: &Arc<Self>) {
+        let registry = self.clone();
+        let name = format!("{}-monitor", self.background.name);
+        if let Err(error) = self.background.threads.spawn(&name, move || Watcher::serve(&registry))
+        {
+            fault::report(
+                log::Level::Warn,
+                format_args!("the causes of misses will not be logged: {error}"),
+            );
+        }
     }
 }

@@ -31,6 +31,7 @@ pub(super) struct Begun {
     pub(super) release: Release,
     pub(super) since_previous: Duration,
     pub(super) skipped: u64,
+    pub(super) wanted_since: Time,
 }
 
 #[derive(Debug)]
@@ -47,6 +48,10 @@ pub(super) struct Releases {
     last_event_at: Time,
     last_begun_at: Option<Time>,
     skipped_since_begun: u64,
+    /// When the oldest release came since the last job began, even if that has been skipped.
+    wanted_since: Option<Time>,
+    /// When the last event would have come if none came sooner than a period after the one before.
+    paced_event_at: Option<Time>,
     is_paused: bool,
     is_closed: bool,
 }
@@ -65,6 +70,8 @@ impl Releases {
             last_event_at: Time::AT_ONCE,
             last_begun_at: None,
             skipped_since_begun: 0,
+            wanted_since: None,
+            paced_event_at: None,
             is_paused: false,
             is_closed: false,
         }
@@ -77,20 +84,26 @@ impl Releases {
         let Some((due, newest)) = calendar.and_then(|c| c.pass(now, self.period)) else {
             return;
         };
+        let period = self.period.as_nanos() as u64;
+        let came = |periods_ago: u64| Time::from_nanos(newest.nanos() - periods_ago * period);
+        self.wanted_since.get_or_insert(came(due - 1));
         let kept = due.min(self.most_waiting.unwrap_or(1) as u64);
         let mut skipped = due - kept;
         self.next_index += skipped;
         for periods_ago in (0..kept).rev() {
-            let at = Time::from_nanos(newest.nanos() - periods_ago * self.period.as_nanos() as u64);
+            let at = came(periods_ago);
             skipped += u64::from(self.queue(at, at, Source::KeepLast(0), 1).is_some());
         }
         self.skipped_since_begun += skipped;
-        ledger.release(due, skipped);
+        ledger.release(due, skipped, newest);
     }
 
     pub(super) fn arrive(&mut self, event: Event, ledger: &mut Ledger) -> Admission {
         self.holds_senders |= event.source == Source::Lossless;
         self.next_index += event.skipped;
+        let gap = self.period.saturating_mul(u32::try_from(event.skipped + 1).unwrap_or(u32::MAX));
+        let paced = self.paced_event_at.map_or(event.at, |last| last.plus(gap).max(event.at));
+        ledger.event_came(self.paced_event_at.insert(paced).since(event.at));
         if self.is_paused && (self.is_closed || event.source != Source::Lossless) {
             self.next_index += 1;
             ledger.drop_messages(event.skipped + 1);
@@ -98,10 +111,11 @@ impl Releases {
         }
         // Senders can reach a channel in another order than that of their stamps.
         self.last_event_at = self.last_event_at.max(event.at);
+        self.wanted_since.get_or_insert(self.last_event_at);
         let evicted = self.queue(self.last_event_at, event.origin, event.source, event.depth);
         let skipped = event.skipped + u64::from(evicted.is_some());
         self.skipped_since_begun += skipped;
-        ledger.release(event.skipped + 1, skipped);
+        ledger.release(event.skipped + 1, skipped, self.last_event_at);
         ledger.drop_messages(skipped);
         Admission { queued: Some(self.next_index - 1), evicted: evicted.map(|old| old.index) }
     }
@@ -114,11 +128,14 @@ impl Releases {
 
     pub(super) fn begin(&mut self) -> Option<Begun> {
         let release = if self.is_paused { None } else { self.waiting.pop() }?;
+        let next = self.oldest().map(|next| next.at);
+        let wanted_since = std::mem::replace(&mut self.wanted_since, next);
         let since = |previous| release.at.since(previous).max(Duration::from_nanos(1));
         Some(Begun {
             release,
             since_previous: self.last_begun_at.replace(release.at).map_or(self.period, since),
             skipped: std::mem::take(&mut self.skipped_since_begun),
+            wanted_since: wanted_since.unwrap_or(release.at),
         })
     }
 
@@ -144,8 +161,25 @@ impl Releases {
         self.waiting.oldest()
     }
 
+    pub(super) fn wanted_since(&self) -> Option<Time> {
+        self.wanted_since
+    }
+
+    pub(super) fn skipped_since_begun(&self) -> u64 {
+        self.skipped_since_begun
+    }
+
+    /// How many wait, and how many of those are late.
+    pub(super) fn waiting(&self, now: Time) -> (u64, u64) {
+        self.waiting.census(now)
+    }
+
+    pub(super) fn forget_history(&mut self) {
+        self.paced_event_at = None;
+    }
+
     pub(super) fn add_to(&self, stats: &mut DagStats, now: Time) {
-        let (waiting, late) = self.waiting.census(now);
+        let (waiting, late) = self.waiting(now);
         let lateness = self.oldest().map(|oldest| now.since(oldest.deadline()));
         stats.count_waiting(waiting, late, lateness.unwrap_or_default());
         stats.period = self.period;
@@ -167,8 +201,9 @@ impl Releases {
         let goes = |source| self.is_closed || source != Source::Lossless;
         self.waiting.cancel(goes, |release| {
             ledger.drop_messages(self.calendar.is_none().into());
-            ledger.end(Ending::Cancelled, release, now);
+            ledger.end(Ending::Cancelled, release, 0, now);
         });
+        self.wanted_since = None;
     }
 
     /// A pause that is never resumed.

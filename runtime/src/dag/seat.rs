@@ -10,7 +10,9 @@ use crate::scheduler::Time;
 use crate::time::timeout;
 use std::future::poll_fn;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::Poll;
+use std::time::Duration;
 
 pub(super) struct Seat {
     pub(super) control: Arc<Control>,
@@ -18,6 +20,8 @@ pub(super) struct Seat {
     pub(super) id: StageId,
     pub(super) name: Arc<str>,
     pub(super) log: TroubleLog,
+    /// For a stage that owns a thread: how many nanoseconds its last call took there.
+    pub(super) own_thread: Option<Arc<AtomicU64>>,
     granted: Vec<StageId>,
 }
 
@@ -28,7 +32,15 @@ impl Seat {
         id: StageId,
         name: Arc<str>,
     ) -> Self {
-        Self { control, registry, id, name, log: TroubleLog::default(), granted: Vec::new() }
+        Self {
+            control,
+            registry,
+            id,
+            name,
+            log: TroubleLog::default(),
+            own_thread: None,
+            granted: Vec::new(),
+        }
     }
 
     /// Waits for this stage's inputs and a permit. `None` means that the DAG is over.
@@ -50,7 +62,8 @@ impl Seat {
 
     /// The caller must end its poll straight afterwards.
     pub(super) fn finish(&mut self) {
-        self.control.finish(self.id, &mut self.granted);
+        let on_own_thread = self.own_thread.as_ref().map_or(0, |nanos| nanos.swap(0, Relaxed));
+        self.control.finish(self.id, Duration::from_nanos(on_own_thread), &mut self.granted);
     }
 
     /// Lets the task's awaits work again, after the abort that ended its jobs.

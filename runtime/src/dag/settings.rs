@@ -2,6 +2,7 @@
 
 use super::error::Problem;
 use super::progress::StageId;
+use crate::analysis::Cost;
 use crate::scheduler::Priority;
 use std::time::{Duration, Instant};
 
@@ -34,6 +35,7 @@ pub(super) struct Settings {
     pub(super) cancels_at_deadline: bool,
     pub(super) trigger: Option<StageId>,
     pub(super) watchdog: Option<Duration>,
+    pub(super) cost: Option<Cost>,
     pub(super) on_failure: OnFailure,
     pub(super) stop_timeout: Duration,
 }
@@ -52,6 +54,7 @@ impl Default for Settings {
             cancels_at_deadline: false,
             trigger: None,
             watchdog: None,
+            cost: None,
             on_failure: OnFailure::default(),
             stop_timeout: Duration::from_secs(1),
         }

@@ -1,10 +1,12 @@
 //! The running totals behind [`DagStats`].
 
-use super::{Alert, DagStats, Failure, Outbox, ResponseTimes, ThreadStageStats};
-use crate::scheduler::Time;
-use hdrhistogram::Histogram;
+use super::{Alert, Blame, DagStats, Delay, Distributions, Failure, Outbox, Run, StageStats};
+use crate::scheduler::{Mark, Record, Recorder, Time};
 use std::sync::Arc;
 use std::time::Duration;
+
+/// A further cause of misses takes the place of the rarest.
+const MOST_CAUSES: usize = 6;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Release {
@@ -34,8 +36,8 @@ pub(crate) enum Ending {
 }
 
 impl DagStats {
-    /// Counts what has become of `release` by `now`, and returns how late that is.
-    pub(crate) fn count(&mut self, ending: Ending, release: Release, now: Time) -> Duration {
+    /// Counts what has become of `release` by `now`, and says whether it is late.
+    pub(crate) fn count(&mut self, ending: Ending, release: Release, now: Time) -> bool {
         *match ending {
             Ending::Completed => &mut self.completed,
             Ending::Failed => &mut self.failed,
@@ -48,7 +50,7 @@ impl DagStats {
         self.is_overdue |= late && ending == Ending::InFlight;
         self.missed += u64::from(late || ending == Ending::Failed);
         self.max_lateness = self.max_lateness.max(lateness);
-        lateness
+        late
     }
 
     /// Counts releases that wait to begin, of which `late` are up to `lateness` past their deadline.
@@ -59,46 +61,149 @@ impl DagStats {
         self.is_overdue |= late > 0;
         self.max_lateness = self.max_lateness.max(lateness);
     }
+
+    /// Keeps the causes in order, the commonest first.
+    pub(crate) fn blame(&mut self, new: Blame) {
+        match self.blames.iter_mut().find(|known| known.delay == new.delay) {
+            Some(known) => {
+                (known.misses, known.worst) =
+                    (known.misses + new.misses, known.worst.max(new.worst))
+            }
+            None => {
+                self.blames.truncate(MOST_CAUSES - 1);
+                self.blames.push(new);
+            }
+        }
+        self.blames.sort_by_key(|blame| std::cmp::Reverse(blame.misses));
+    }
 }
 
-/// The side that workers write.
+/// The side that workers write. It allocates nothing after it is made.
 pub(crate) struct Ledger {
     totals: DagStats,
-    /// The responses since a reader last came.
-    recent: Responses,
+    since: Time,
+    /// What has been recorded since a reader last came.
+    recent: Distributions,
+    /// The consecutive misses up to the last job that ended.
+    streak: u64,
+    /// Late and skipped releases that no cause has been found for yet.
+    unexplained: u64,
     outbox: Option<Arc<Outbox>>,
+    recorder: Option<Arc<Recorder>>,
 }
 
 impl Ledger {
-    pub(crate) fn new(id: u64, outbox: Option<Outbox>) -> Self {
+    pub(crate) fn new(
+        (id, name): (u64, Arc<str>),
+        stages: Vec<StageStats>,
+        outbox: Option<Outbox>,
+        recorder: Option<Arc<Recorder>>,
+    ) -> Self {
+        let blames = Vec::with_capacity(MOST_CAUSES);
         Self {
-            totals: DagStats { id, ..DagStats::default() },
-            recent: Responses::new(),
+            totals: DagStats { id, name, stages, blames, ..DagStats::default() },
+            since: Time::NEVER,
+            recent: Distributions::new(),
+            streak: 0,
+            unexplained: 0,
             outbox: outbox.map(Arc::new),
+            recorder,
         }
     }
 
-    pub(crate) fn release(&mut self, released: u64, skipped: u64) {
+    /// Starts again from `now`, with the releases that are in flight. Returns what it has forgotten,
+    /// to be dropped outside the lock.
+    pub(crate) fn reset(
+        &mut self,
+        now: Time,
+        in_flight: u64,
+        empty: &mut Distributions,
+    ) -> Option<Failure> {
+        let DagStats { id, has_ended, is_silent, .. } = self.totals;
+        let DagStats { name, mut stages, mut blames, last_failure, .. } =
+            std::mem::take(&mut self.totals);
+        stages.iter_mut().for_each(StageStats::reset);
+        blames.clear();
+        let released = in_flight;
+        self.totals = DagStats {
+            id,
+            name,
+            has_ended,
+            is_silent,
+            released,
+            stages,
+            blames,
+            ..DagStats::default()
+        };
+        std::mem::swap(&mut self.recent, empty);
+        (self.streak, self.unexplained) = Default::default();
+        self.open(now);
+        last_failure
+    }
+
+    pub(crate) fn open(&mut self, now: Time) {
+        self.since = now;
+    }
+
+    /// The newest of them came `at`.
+    pub(crate) fn release(&mut self, released: u64, skipped: u64, at: Time) {
         self.totals.released += released;
-        self.totals.skipped += skipped;
-        self.totals.missed += skipped;
         if skipped > 0 {
+            self.totals.skipped += skipped;
+            self.totals.missed += skipped;
+            self.unexplained += skipped;
             self.alert(|| Alert::Skipped(skipped));
+            self.trace(at, Mark::Skipped(skipped));
         }
     }
 
-    pub(crate) fn end(&mut self, ending: Ending, release: Release, now: Time) {
-        let (job, by) = (release.index, self.totals.count(ending, release, now));
+    pub(crate) fn begin(&mut self, release: Release, now: Time) {
+        self.recent.jitter.record(now.since(release.at));
+        self.trace(release.at, Mark::Began { job: release.index, deadline: release.deadline() });
+    }
+
+    /// `skipped` releases came just before this one.
+    pub(crate) fn end(&mut self, ending: Ending, release: Release, skipped: u64, now: Time) {
+        let (job, by) = (release.index, now.since(release.deadline()));
+        let is_late = self.totals.count(ending, release, now);
+        let is_miss = is_late || ending == Ending::Failed;
+        self.streak += skipped + u64::from(is_miss);
+        self.totals.most_consecutive_misses = self.totals.most_consecutive_misses.max(self.streak);
+        if !is_miss {
+            self.streak = 0;
+        }
+        self.trace(now, Mark::Ended { job, is_miss: is_miss || skipped > 0 });
+        if is_late {
+            self.recent.lateness.record(by);
+            self.unexplained += 1;
+        }
         match ending {
-            Ending::Completed => self.recent.record(now.since(release.at)),
+            Ending::Completed => self.recent.response.record(now.since(release.at)),
             Ending::Expired => return self.alert(|| Alert::Cancelled { job }),
             // Its failure has been told.
             Ending::Failed => return,
             Ending::Cancelled | Ending::InFlight => {}
         }
-        if !by.is_zero() {
+        if is_late {
             self.alert(|| Alert::Late { job, by });
         }
+    }
+
+    pub(crate) fn stage_ran(&mut self, stage: usize, run: &Run) {
+        self.totals.stages[stage].add(run);
+    }
+
+    pub(crate) fn stages(&self) -> &[StageStats] {
+        &self.totals.stages
+    }
+
+    pub(crate) fn unexplained(&self) -> u64 {
+        self.unexplained
+    }
+
+    /// Puts the misses that have no cause yet down to `delay`.
+    pub(crate) fn explain(&mut self, (delay, worst): (Delay, Duration)) {
+        self.totals.blame(Blame { misses: std::mem::take(&mut self.unexplained), delay, worst });
     }
 
     pub(crate) fn has_hook(&self) -> bool {
@@ -117,8 +222,10 @@ impl Ledger {
         self.totals.dropped += count;
     }
 
-    pub(crate) fn end_silence(&mut self) {
+    /// An event has come this long before the period allows.
+    pub(crate) fn event_came(&mut self, early_by: Duration) {
         self.totals.is_silent = false;
+        self.totals.arrival_jitter = self.totals.arrival_jitter.max(early_by);
     }
 
     pub(crate) fn silence(&mut self, limit: Duration) {
@@ -133,23 +240,27 @@ impl Ledger {
         self.totals.last_failure.replace(failure.clone())
     }
 
-    /// Returns the stage's place, for [`Ledger::thread_stage_ran`].
-    pub(crate) fn add_thread_stage(&mut self, name: Arc<str>) -> usize {
-        self.totals.thread_stages.push(ThreadStageStats { name, ..Default::default() });
-        self.totals.thread_stages.len() - 1
-    }
-
-    pub(crate) fn thread_stage_ran(&mut self, place: usize, took: Duration) {
-        let stage = &mut self.totals.thread_stages[place];
-        stage.runs += 1;
-        stage.busy += took;
-        stage.longest = stage.longest.max(took);
-    }
-
     /// No more alerts follow.
-    pub(crate) fn close(&mut self) {
-        self.totals.has_ended = true;
+    pub(crate) fn close(&mut self, now: Time) {
+        (self.totals.has_ended, self.totals.elapsed) = (true, now.since(self.since));
         self.outbox.iter().for_each(Outbox::close);
+    }
+
+    /// Copies the counts. `skipped` releases have come since the last job that ended.
+    pub(crate) fn read(&self, skipped: u64, now: Time) -> DagStats {
+        let mut stats = self.totals.clone();
+        stats.most_consecutive_misses =
+            stats.most_consecutive_misses.max(skipped.min(stats.skipped));
+        if !stats.has_ended {
+            stats.elapsed = now.since(self.since);
+        }
+        stats
+    }
+
+    /// Trades the recent distributions for a reader's `empty` ones, so that no worker waits while a
+    /// histogram is copied.
+    pub(crate) fn swap_recent(&mut self, empty: &mut Distributions) {
+        std::mem::swap(&mut self.recent, empty);
     }
 
     fn alert(&self, alert: impl FnOnce() -> Alert) {
@@ -158,46 +269,14 @@ impl Ledger {
         }
     }
 
-    /// Copies the counts, and trades the recent responses for the reader's `empty` ones, so that
-    /// no worker waits while a histogram is copied.
-    pub(crate) fn read(&mut self, empty: &mut Responses) -> DagStats {
-        std::mem::swap(&mut self.recent, empty);
-        self.totals.clone()
-    }
-}
-
-/// A distribution of response times, in 36 KB.
-#[derive(Debug)]
-pub(crate) struct Responses {
-    nanos: Histogram<u64>,
-    max: Duration,
-}
-
-const LONGEST_RESOLVED: Duration = Duration::from_secs(3600);
-
-impl Responses {
-    pub(crate) fn new() -> Self {
-        let nanos = Histogram::new_with_max(LONGEST_RESOLVED.as_nanos() as u64, 2);
-        Self { nanos: nanos.expect("the bounds are valid"), max: Duration::ZERO }
-    }
-
-    fn record(&mut self, response: Duration) {
-        self.nanos.saturating_record(response.min(LONGEST_RESOLVED).as_nanos() as u64);
-        self.max = self.max.max(response);
-    }
-
-    pub(crate) fn add(&mut self, other: &Self) {
-        self.nanos.add(&other.nanos).expect("both have the same bounds");
-        self.max = self.max.max(other.max);
-    }
-
-    pub(crate) fn summary(&self) -> Option<ResponseTimes> {
-        let at = |quantile| match Duration::from_nanos(self.nanos.value_at_quantile(quantile)) {
-            resolved if resolved < LONGEST_RESOLVED => resolved.min(self.max),
-            _ => self.max,
-        };
-        let times =
-            || ResponseTimes { p50: at(0.5), p99: at(0.99), p999: at(0.999), max: self.max };
-        (!self.nanos.is_empty()).then(times)
+    fn trace(&self, at: Time, mark: Mark) {
+        if let Some(recorder) = &self.recorder {
+            recorder.add(Record::Dag {
+                id: self.totals.id,
+                name: self.totals.name.clone(),
+                at,
+                mark,
+            });
+        }
     }
 }

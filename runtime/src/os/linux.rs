@@ -1,6 +1,6 @@
 //! Thread policy, CPU affinity and memory locking on Linux.
 
-use super::Policy;
+use super::{Policy, Usage};
 use rustix::mm::{MlockAllFlags, mlockall};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack};
 use std::io;
@@ -113,6 +113,20 @@ pub(crate) fn leave_realtime(thread: &JoinHandle<()>) {
     unsafe {
         libc::pthread_setschedparam(thread.as_pthread_t() as _, libc::SCHED_OTHER, &parameters)
     };
+}
+
+#[allow(unsafe_code)]
+pub(crate) fn thread_usage() -> Option<Usage> {
+    let cpu = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().ok()?;
+    // SAFETY: the struct holds only integers, for which zero is valid.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    // SAFETY: `usage` is valid for writes, and outlives the call.
+    let status = unsafe { libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage) };
+    (status == 0).then_some(Usage {
+        cpu,
+        sleeps: usage.ru_nvcsw as u64,
+        preemptions: usage.ru_nivcsw as u64,
+    })
 }
 
 /// The CPUs that the calling thread may run on, in rising order.

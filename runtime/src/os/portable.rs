@@ -1,6 +1,6 @@
 //! Systems without Linux's calls: the default mode works, and every other request is refused.
 
-use super::Policy;
+use super::{Policy, Usage};
 use std::io;
 
 fn needs_linux<T>() -> io::Result<T> {
@@ -31,6 +31,11 @@ impl ThreadId {
 
 pub(crate) fn share_policy_with(_: ThreadId) -> io::Result<()> {
     needs_linux()
+}
+
+/// Time without a CPU then counts as running.
+pub(crate) fn thread_usage() -> Option<Usage> {
+    None
 }
 
 pub(crate) fn is_realtime() -> bool {

@@ -2,8 +2,11 @@
 
 use super::pool::{Pool, ThreadSetup};
 use super::{BuildError, Handle, Preemption, Runtime};
+use crate::analysis::Assumptions;
 use crate::background::Background;
-use crate::scheduler::{Clock, ExternalClock, LaneMap, Scheduler};
+use crate::dag::{Lanes, Platform, Registry};
+use crate::monitor::Recording;
+use crate::scheduler::{Clock, ExternalClock, Journal, LaneMap, Recorder, Scheduler};
 use crate::{fault, os};
 use std::collections::BTreeSet;
 use std::fmt;
@@ -24,6 +27,8 @@ pub struct Builder {
     workers: Option<usize>,
     blocking_threads: Option<usize>,
     lock_memory: bool,
+    admission: Option<Assumptions>,
+    recording: Option<Recording>,
     clock: Option<ExternalClock>,
     threads: ThreadSetup,
 }
@@ -97,6 +102,31 @@ impl Builder {
         self
     }
 
+    /// Refuses to spawn a DAG unless the [analysis](crate::analysis) finds a bound for it, and still
+    /// does for every running DAG that had one. The error has the explanation.
+    ///
+    /// Every stage must then [declare](crate::DagBuilder::declare) its cost. A later
+    /// [`set_period`](crate::DagHandle::set_period) is not checked.
+    pub fn admission(mut self, assumptions: Assumptions) -> Self {
+        self.admission = Some(assumptions);
+        self
+    }
+
+    /// Records what the workers and DAGs do, for [`take_trace`](Handle::take_trace).
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// let runtime = redag::Runtime::builder().trace(redag::Recording::last(10_000)).build()?;
+    /// runtime.block_on(runtime.spawn(async {}))?;
+    /// # #[cfg(feature = "serde")]
+    /// runtime.take_trace().unwrap().write_json(std::io::sink())?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn trace(mut self, recording: Recording) -> Self {
+        self.recording = Some(recording);
+        self
+    }
+
     /// Starts every worker of every lane, and returns once all are set up.
     ///
     /// # Errors
@@ -109,7 +139,7 @@ impl Builder {
             None => std::thread::available_parallelism().map_or(1, usize::from),
         };
         let workers = self.worker_count(cpu_count.min(MOST_WORKERS))?;
-        let (handle, _) = self.handle(self.clock.clone(), false)?;
+        let (handle, _) = self.handle(self.clock.clone(), workers, Some(cpu_count))?;
         let Self { lock_memory, mut threads, .. } = self;
         let policies = handle.dags.background.lane_policies.clone();
         // Lanes can only preempt each other on CPUs that they share.
@@ -140,22 +170,39 @@ impl Builder {
         (1..=MOST_WORKERS).contains(&workers).then_some(workers).ok_or(BuildError::Workers(workers))
     }
 
-    /// A runtime with no workers yet, and how many lanes it has.
+    /// A runtime with no workers yet, and how many lanes it has. A simulation has no `cpus`.
     pub(crate) fn handle(
         &self,
         clock: Option<ExternalClock>,
-        is_simulated: bool,
+        workers: usize,
+        cpus: Option<usize>,
     ) -> Result<(Handle, usize), BuildError> {
         let blocking_threads = self.blocking_threads.unwrap_or(8);
         if !(1..=MOST_WORKERS).contains(&blocking_threads) {
             return Err(BuildError::BlockingThreads(blocking_threads));
         }
         let (lanes, fill) = self.threads.preemption.lanes()?;
-        let scheduler = Scheduler::new(Clock::new(clock), LaneMap::new(lanes, fill), is_simulated);
+        let (clock, is_simulated) = (Clock::new(clock), cpus.is_none());
+        let recorder = self.recording.map(|Recording { events, freezes_on_miss }| {
+            let recorder = || Recorder::new(clock.now(), events, freezes_on_miss);
+            (1..=Recording::MOST_EVENTS)
+                .contains(&events)
+                .then(recorder)
+                .ok_or(BuildError::Trace(events))
+        });
+        let journal = Journal::new(recorder.transpose()?);
+        let scheduler = Scheduler::new(clock, LaneMap::new(lanes, fill), journal, is_simulated);
         let policies =
             if is_simulated { Vec::new() } else { self.threads.preemption.policies()? };
         let background = Background::new(self.threads.name(), blocking_threads, policies);
-        Ok((Handle::new(scheduler, background), lanes))
+        let mode = match self.threads.preemption {
+            Preemption::AwaitPoints => Lanes::One,
+            Preemption::Nice => Lanes::Nice,
+            Preemption::Realtime(_) => Lanes::Realtime(lanes - 1),
+        };
+        let platform = Platform { workers, cpus, lanes: mode, admission: self.admission };
+        let dags = Arc::new(Registry::new(Arc::new(scheduler), background, platform));
+        Ok((Handle { dags }, lanes))
     }
 }
 

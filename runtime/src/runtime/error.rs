@@ -19,6 +19,10 @@ pub enum BuildError {
     #[error("a runtime cannot have {0} blocking threads; pass 1 to {MOST_WORKERS}")]
     BlockingThreads(usize),
 
+    /// The number of events for a trace is zero or too large.
+    #[error("a trace cannot keep {0} events; pass 1 to {most}", most = crate::Recording::MOST_EVENTS)]
+    Trace(usize),
+
     /// The list of CPUs is empty.
     #[error("`cpus` was given no CPU; list at least one, or leave it out to use any")]
     NoCpus,

@@ -1,8 +1,8 @@
 //! Giving a runtime work, from outside it or from one of its tasks.
 
-use crate::background::Background;
+use crate::analysis::{Assumptions, System};
 use crate::dag::{DagBuilder, DagError, DagHandle, Job, Registry, StatefulFn};
-use crate::monitor::Report;
+use crate::monitor::{Report, Trace};
 use crate::scheduler::{Priority, Scheduler, context};
 use crate::task::{JoinHandle, assert_may_block, block, spawn_on};
 use std::fmt;
@@ -156,8 +156,28 @@ impl Handle {
         self.dags.report()
     }
 
-    pub(super) fn new(scheduler: Scheduler, background: Background) -> Self {
-        Self { dags: Arc::new(Registry::new(Arc::new(scheduler), background)) }
+    /// Starts every DAG's statistics again, as after a warm-up, and forgets what has ended.
+    pub fn reset_report(&self) {
+        self.dags.reset();
+    }
+
+    /// Takes what has been [recorded](crate::Builder::trace), and records afresh. Without a recording
+    /// it gives `None`.
+    pub fn take_trace(&self) -> Option<Trace> {
+        let scheduler = self.scheduler();
+        Some(Trace::take_from(scheduler.journal.recorder.as_ref()?, scheduler.workers()))
+    }
+
+    /// The DAGs that run and the `planned` ones, as the [analysis](crate::analysis) sees them.
+    ///
+    /// A stage costs what it has declared or what has been measured of it, whichever is more. What
+    /// the runtime knows of and the analysis does not cover is noted, so that no bound ignores it.
+    pub fn describe<'a>(
+        &self,
+        planned: impl IntoIterator<Item = &'a DagBuilder>,
+        assumptions: Assumptions,
+    ) -> System {
+        self.dags.describe(planned, assumptions)
     }
 
     pub(crate) fn scheduler(&self) -> &Arc<Scheduler> {

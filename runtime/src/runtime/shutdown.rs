@@ -107,6 +107,7 @@ pub(super) fn shut_down(
     let unfinished = scheduler.close(own_seat, waiter.caller.as_deref());
     let background = &handle.dags.background;
     background.close();
+    scheduler.journal.wake_watcher();
     if unfinished.is_empty() {
         let left = (limit < Duration::MAX).then(|| limit.saturating_sub(waiter.elapsed()));
         if waiter.pool.join(own_seat, left) {

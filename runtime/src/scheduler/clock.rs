@@ -67,6 +67,10 @@ impl Clock {
         external.now() + run_on.unwrap_or_default()
     }
 
+    pub(crate) fn is_real(&self) -> bool {
+        self.external.is_none()
+    }
+
     pub(crate) fn jumps(&self) -> u64 {
         self.external.as_ref().map_or(0, ExternalClock::jumps)
     }

@@ -1,6 +1,7 @@
 //! What the current thread is to the scheduler: a worker, a caller of `block_on`, or neither.
 
-use super::{LaneId, Priority, Runnable, Scheduler, TaskInfo, Timers, WorkerId};
+use super::stopwatch::Stopwatch;
+use super::{LaneId, Priority, Runnable, Scheduler, TaskInfo, Time, Timers, WorkerId};
 use crate::shim::{Mutex, per_thread};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -42,6 +43,9 @@ pub(crate) struct Worker {
     pub(super) woken: RefCell<Vec<Runnable>>,
     /// A timer was set without waking a worker to watch it, so the next pick may not be skipped.
     pub(super) must_pick: Cell<bool>,
+    /// When what is being handed over became ready: a timer's deadline, or the end of a stage.
+    pub(super) handed_over_at: Cell<Time>,
+    pub(super) stopwatch: Stopwatch,
 }
 
 /// Restores the thread's previous role when dropped.
@@ -95,21 +99,27 @@ pub(crate) fn own_priority() -> Priority {
     with_task(|task| task.own_priority()).unwrap_or(Priority::PLAIN)
 }
 
-/// Tells the worker that runs `task` that this poll is its last.
-pub(crate) fn end_task(task: &Arc<TaskInfo>) {
+/// Tells the worker that runs `task` that this poll is over, and whether it was its last.
+#[inline]
+pub(crate) fn end_poll(task: &Arc<TaskInfo>, is_last: bool) {
     if let Some(worker) = worker()
         && worker.task.borrow().as_ref().is_some_and(|running| Arc::ptr_eq(running, task))
     {
-        worker.ended.set(Some(task.clone()));
+        worker.close_poll(task);
+        if is_last {
+            worker.ended.set(Some(task.clone()));
+            worker.forget_close();
+        }
     }
 }
 
-/// Leaves what `wake` wakes, and the timers that it sets, to this worker's next pick. That saves
+/// Leaves what `wake` wakes, which became ready `at`, and the timers that it sets, to this worker's next pick. That saves
 /// waking a second worker for work that this one is about to take.
 ///
 /// The caller must end its poll straight afterwards, or the woken tasks are stranded.
-pub(crate) fn hand_over(wake: impl FnOnce()) {
+pub(crate) fn hand_over(at: Time, wake: impl FnOnce()) {
     let worker = worker();
+    worker.iter().for_each(|worker| worker.handed_over_at.set(at));
     worker.iter().for_each(|worker| worker.handing_over.set(true));
     wake();
     worker.iter().for_each(|worker| worker.handing_over.set(false));
@@ -125,8 +135,23 @@ pub(super) fn promise_to_pick(scheduler: &Scheduler) -> Option<LaneId> {
 impl Worker {
     /// Takes seat `id`. Whoever finds it work while it sleeps calls `unparker`.
     pub(crate) fn new(scheduler: Arc<Scheduler>, id: WorkerId, unparker: Waker) -> Self {
-        scheduler.update(|synced| synced.seats[id].unparker = Some(unparker));
+        let (stopwatch, handed_over_at) = (Stopwatch::default(), Cell::default());
+        scheduler.update(|synced| {
+            synced.seats[id].unparker = Some(unparker);
+            synced.seats[id].post = Some(stopwatch.post.clone());
+        });
         let (lane, task, ended, handing_over, woken, must_pick) = Default::default();
-        Self { scheduler, id, lane, task, ended, handing_over, woken, must_pick }
+        Self {
+            scheduler,
+            id,
+            lane,
+            task,
+            ended,
+            handing_over,
+            woken,
+            must_pick,
+            handed_over_at,
+            stopwatch,
+        }
     }
 }

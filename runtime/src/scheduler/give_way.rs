@@ -46,8 +46,15 @@ fn to_rival(rival: Ordering) -> bool {
     let Some(worker) = context::worker() else {
         return false;
     };
-    let wanted = worker.task.borrow().as_ref().is_some_and(|t| worker.is_wanted_from(t, rival));
-    wanted && POLL.with(|poll| poll.request_end().then(|| poll.preempted.set(true)).is_some())
+    let task = worker.task.borrow();
+    task.as_ref().is_some_and(|task| {
+        let gives_way = worker.is_wanted_from(task, rival, worker.lap(task))
+            && POLL.with(|poll| poll.request_end().then(|| poll.preempted.set(true)).is_some());
+        if gives_way {
+            task.meter.preempted(1);
+        }
+        gives_way
+    })
 }
 
 /// Marks a simulated computation. Its poll ends while virtual time passes, which a real one's would

@@ -62,6 +62,10 @@ impl LaneMap {
         self.ceilings.len()
     }
 
+    pub(super) fn levels(&self) -> Vec<Priority> {
+        self.tasks.keys().copied().collect()
+    }
+
     pub(super) fn lane_of(&self, priority: Priority) -> LaneId {
         self.ceilings.partition_point(|&ceiling| ceiling < priority)
     }

@@ -1,5 +1,6 @@
 //! What the scheduler knows of each task that has not ended.
 
+use super::meter::Meter;
 use super::{Priority, Scheduler, Time, give_way};
 use crate::shim::Mutex;
 use crate::shim::atomic::AtomicU64;
@@ -16,14 +17,34 @@ pub(crate) type Runnable = crate::shim::Runnable<Arc<TaskInfo>>;
 pub(crate) enum TaskName {
     SpawnedAt(&'static Location<'static>),
     /// A stage ends when its DAG does, after its stop hook, so shutdown never aborts one.
-    Stage(Arc<str>),
+    Stage(Arc<StageName>),
+}
+
+#[derive(Debug)]
+pub(crate) struct StageName {
+    pub(crate) dag: Arc<str>,
+    /// As `dag/stage`.
+    pub(crate) full: Arc<str>,
+}
+
+impl TaskName {
+    pub(crate) fn label(&self) -> Arc<str> {
+        match self {
+            Self::SpawnedAt(_) => self.to_string().into(),
+            Self::Stage(name) => name.full.clone(),
+        }
+    }
+
+    pub(crate) fn dag(&self) -> Option<Arc<str>> {
+        if let Self::Stage(name) = self { Some(name.dag.clone()) } else { None }
+    }
 }
 
 impl fmt::Display for TaskName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::SpawnedAt(location) => write!(f, "task spawned at {location}"),
-            Self::Stage(name) => write!(f, "stage {name}"),
+            Self::Stage(name) => write!(f, "stage {}", name.full),
         }
     }
 }
@@ -32,6 +53,7 @@ impl fmt::Display for TaskName {
 pub(crate) struct TaskInfo {
     pub(crate) scheduler: Arc<Scheduler>,
     pub(crate) name: TaskName,
+    pub(crate) meter: Meter,
     /// What it runs at, which a ceiling can raise. Written under the scheduler's lock.
     priority: AtomicU64,
     /// Likewise.
@@ -59,6 +81,7 @@ impl TaskInfo {
         Self {
             scheduler,
             name,
+            meter: Meter::default(),
             priority: AtomicU64::new(priority.0),
             own_priority: priority.0.into(),
             end_by: AtomicU64::new(Time::NEVER.0),
@@ -89,11 +112,15 @@ impl TaskInfo {
         self.own_priority.store(priority.0, Relaxed);
     }
 
+    pub(super) fn key(&self) -> usize {
+        self.key.load(Relaxed)
+    }
+
     pub(super) fn set_queued(&self, queued: bool) {
         self.queued.store(queued, Relaxed);
     }
 
-    pub(super) fn is_queued(&self) -> bool {
+    pub(crate) fn is_queued(&self) -> bool {
         self.queued.load(Relaxed)
     }
 
@@ -169,6 +196,8 @@ pub(super) struct LiveTask {
 pub(super) struct LiveTasks {
     tasks: Slab<LiveTask>,
     stages: usize,
+    /// The highest priority of a task other than a stage, since this was last reset.
+    pub(super) top_spawned: Option<Priority>,
 }
 
 impl LiveTasks {
@@ -177,7 +206,10 @@ impl LiveTasks {
         let task = LiveTask { info: info.clone(), waker: runnable.waker(), ceilings: Vec::new() };
         let key = self.tasks.insert(task);
         info.key.store(key, Relaxed);
-        self.stages += usize::from(info.is_stage());
+        match info.is_stage() {
+            true => self.stages += 1,
+            false => self.top_spawned = self.top_spawned.max(Some(info.own_priority())),
+        }
     }
 
     pub(super) fn remove(&mut self, info: &TaskInfo) -> LiveTask {
@@ -187,6 +219,10 @@ impl LiveTasks {
 
     pub(super) fn contains(&self, info: &TaskInfo) -> bool {
         self.tasks.get(info.key.load(Relaxed)).is_some_and(|task| std::ptr::eq(&*task.info, info))
+    }
+
+    pub(super) fn get(&self, key: usize) -> Option<&TaskInfo> {
+        Some(&self.tasks.get(key)?.info)
     }
 
     pub(super) fn ceilings(&mut self, info: &TaskInfo) -> &mut Vec<Priority> {

@@ -9,8 +9,8 @@ use std::task::Waker;
 /// What a worker must do next.
 pub(super) enum Pick<T> {
     Run(T),
-    /// Call this due timer's waker, and pick again.
-    Fire(Waker),
+    /// Call the waker of this timer, which was due then, and pick again.
+    Fire(Time, Waker),
     SleepUntil(Time),
 }
 
@@ -50,9 +50,9 @@ impl<T> Queues<T> {
         timers.advance(now);
         // A due equal fires first as well, to take its place in that level's queue.
         if timers.top_due() >= top_ready
-            && let Some(waker) = timers.pop_due()
+            && let Some((due, waker)) = timers.pop_due()
         {
-            return Pick::Fire(waker);
+            return Pick::Fire(due, waker);
         }
         if top_ready == Priority::NONE {
             return Pick::SleepUntil(parking.sleep(worker, timers.upcoming()));
@@ -95,6 +95,10 @@ impl<T> Queues<T> {
 
     pub(super) fn parking(&mut self, lane: LaneId) -> &mut Parking {
         &mut self.lane_mut(lane).parking
+    }
+
+    pub(super) fn levels(&self) -> Vec<Priority> {
+        self.map.levels()
     }
 
     pub(super) fn lane_of(&self, priority: Priority) -> LaneId {

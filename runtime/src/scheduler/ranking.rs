@@ -13,7 +13,10 @@ pub(crate) struct ReservedLevel(Arc<Scheduler>, Priority);
 
 impl ReservedLevel {
     pub(crate) fn new(scheduler: Arc<Scheduler>, level: Priority) -> Self {
-        scheduler.update(|synced| synced.queues.add_task(level));
+        scheduler.update(|synced| {
+            synced.queues.add_task(level);
+            synced.top_ceiling = synced.top_ceiling.max(Some(level));
+        });
         Self(scheduler, level)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::closing::Closing;
 use super::hints::{Hints, Outlook};
+use super::journal::{Journal, Post};
 use super::live::LiveTasks;
 use super::queues::{Pick, Queues};
 use super::{
@@ -17,6 +18,7 @@ pub(crate) struct Scheduler {
     pub(crate) clock: Clock,
     /// Its workers are virtual, and run only while their simulation does.
     pub(crate) is_simulated: bool,
+    pub(crate) journal: Journal,
     hints: Box<[Hints]>,
     synced: Mutex<Synced>,
 }
@@ -27,6 +29,8 @@ pub(super) struct Synced {
     /// By [`WorkerId`].
     pub(super) seats: Vec<Seat>,
     pub(super) closing: Closing,
+    /// The highest ceiling of a mutex that has been locked.
+    pub(super) top_ceiling: Option<Priority>,
     /// What each lane's hints hold.
     published: Vec<Outlook>,
 }
@@ -36,6 +40,7 @@ pub(super) struct Seat {
     pub(super) lane: LaneId,
     /// Ends its sleep. `None` until the thread has started.
     pub(super) unparker: Option<Waker>,
+    pub(super) post: Option<Arc<Post>>,
     pub(super) dismissed: bool,
 }
 
@@ -55,14 +60,14 @@ impl Synced {
 }
 
 impl Scheduler {
-    pub(crate) fn new(clock: Clock, lanes: LaneMap, is_simulated: bool) -> Self {
+    pub(crate) fn new(clock: Clock, lanes: LaneMap, journal: Journal, is_simulated: bool) -> Self {
         let lane_ids = 0..lanes.len();
         let queues = Queues::new(lanes);
         let published: Vec<_> = lane_ids.map(|lane| queues.outlook(lane)).collect();
         let hints = published.iter().copied().map(Hints::new).collect();
-        let (live, seats, closing) = Default::default();
-        let synced = Mutex::new(Synced { queues, live, seats, closing, published });
-        Self { clock, is_simulated, hints, synced }
+        let (live, seats, closing, top_ceiling) = Default::default();
+        let synced = Mutex::new(Synced { queues, live, seats, closing, top_ceiling, published });
+        Self { clock, is_simulated, journal, hints, synced }
     }
 
     pub(crate) fn has_several_lanes(&self) -> bool {
@@ -73,11 +78,20 @@ impl Scheduler {
         if self.has_several_lanes() { self.synced.lock().queues.lane_of(priority) } else { 0 }
     }
 
+    /// Each worker's lane.
+    pub(crate) fn workers(&self) -> Vec<LaneId> {
+        self.synced.lock().seats.iter().map(|seat| seat.lane).collect()
+    }
+
+    pub(crate) fn workers_in(&self, lane: LaneId) -> usize {
+        self.synced.lock().seats.iter().filter(|seat| seat.lane == lane).count()
+    }
+
     /// Makes a seat for a thread that is about to start in `lane`.
     pub(crate) fn add_worker(&self, lane: LaneId) -> WorkerId {
         self.update(|synced| {
             let worker = synced.seats.len();
-            synced.seats.push(Seat { lane, unparker: None, dismissed: false });
+            synced.seats.push(Seat { lane, unparker: None, post: None, dismissed: false });
             synced.queues.parking(lane).add_waking(worker);
             worker
         })
@@ -133,13 +147,18 @@ impl Scheduler {
     /// The highest priority that is ready or due in `lane`, or `None` if that lane no longer
     /// serves `running`.
     #[inline]
-    pub(super) fn top_rival(&self, lane: LaneId, running: Priority) -> Option<Priority> {
+    pub(super) fn top_rival(
+        &self,
+        lane: LaneId,
+        running: Priority,
+        now: Option<Time>,
+    ) -> Option<Priority> {
         let outlook = self.hints[lane].read();
         if !outlook.span.contains(&running) {
             return None;
         }
         if outlook.next_deadline != Time::NEVER {
-            let now = self.clock.now();
+            let now = now.unwrap_or_else(|| self.clock.now());
             if outlook.next_deadline <= now {
                 return Some(self.top_after_advancing(lane, now));
             }
@@ -166,8 +185,8 @@ impl Scheduler {
         worker: WorkerId,
         woken: &mut Vec<Runnable>,
         ended: Option<Arc<TaskInfo>>,
+        now: Time,
     ) -> Option<(LaneId, Pick<Runnable>)> {
-        let now = self.clock.now();
         let (pick, _ended) = self.update(|synced| {
             woken.drain(..).for_each(|runnable| synced.push(runnable));
             let ended = ended.as_deref().map(|task| {

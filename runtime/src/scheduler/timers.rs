@@ -66,8 +66,9 @@ impl Timers {
     }
 
     /// Takes the earliest timer of the highest level that is due.
-    pub(crate) fn pop_due(&mut self) -> Option<Waker> {
-        self.remove(self.earliest(*self.due.last()?)?)
+    pub(crate) fn pop_due(&mut self) -> Option<(Time, Waker)> {
+        let key = self.earliest(*self.due.last()?)?;
+        Some((key.deadline, self.remove(key)?))
     }
 
     /// The earliest deadline that is still to come.

@@ -8,12 +8,23 @@ use crate::shim::Parker;
 use async_task::ScheduleInfo;
 use std::cmp::Ordering;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 use std::task::Wake;
 
 /// async-task's schedule function.
 pub(crate) fn schedule(runnable: Runnable, info: ScheduleInfo) {
-    match context::worker_of(&runnable.metadata().scheduler) {
+    let task = runnable.metadata();
+    let worker = context::worker_of(&task.scheduler);
+    if task.is_stage() {
+        let at = match &worker {
+            Some(worker) if info.woken_while_running => worker.mark(),
+            Some(worker) if worker.handing_over.get() => worker.handed_over_at.get(),
+            _ => task.scheduler.clock.now(),
+        };
+        task.meter.woken(at, !info.woken_while_running);
+    }
+    match worker {
         // A task woken during its own poll gets here on its worker, once that poll is over.
         Some(worker) if info.woken_while_running || worker.handing_over.get() => {
             worker.woken.borrow_mut().push(runnable);
@@ -31,23 +42,36 @@ pub(crate) enum Step {
     Leave,
 }
 
-struct Unparker(Parker);
+struct Unparker {
+    parker: Parker,
+    scheduler: Weak<Scheduler>,
+    /// When it was last called, in nanoseconds.
+    called_at: AtomicU64,
+}
 
 impl Wake for Unparker {
     fn wake(self: Arc<Self>) {
-        self.0.unpark();
+        if let Some(scheduler) = self.scheduler.upgrade().filter(|s| s.journal.is_timing()) {
+            self.called_at.store(scheduler.clock.now().0, Relaxed);
+        }
+        self.parker.unpark();
     }
 }
 
 /// Serves seat `id` until it is dismissed.
 pub(crate) fn run_worker(scheduler: Arc<Scheduler>, id: WorkerId) {
-    let parker = Parker::for_this_thread();
-    let worker = Rc::new(Worker::new(scheduler, id, Arc::new(Unparker(parker.clone())).into()));
+    let (parker, called_at) = (Parker::for_this_thread(), Time::NEVER.0.into());
+    let unparker = Arc::new(Unparker { parker, scheduler: Arc::downgrade(&scheduler), called_at });
+    let worker = Rc::new(Worker::new(scheduler, id, unparker.clone().into()));
     let _entered = context::enter(Role::Worker(worker.clone()));
     loop {
         match worker.step() {
             Step::GoOn => {}
-            Step::SleepUntil(deadline) => worker.scheduler.clock.park_until(&parker, deadline),
+            Step::SleepUntil(deadline) => {
+                worker.scheduler.clock.park_until(&unparker.parker, deadline);
+                let called_at = Time(unparker.called_at.swap(Time::NEVER.0, Relaxed));
+                worker.wakes(deadline.min(called_at));
+            }
             Step::Leave => return,
         }
     }
@@ -55,11 +79,18 @@ pub(crate) fn run_worker(scheduler: Arc<Scheduler>, id: WorkerId) {
 
 impl Worker {
     pub(crate) fn step(&self) -> Step {
-        match self.next() {
-            Some(Pick::Run(runnable)) => self.run(runnable),
+        let now = self.time_of_pick();
+        match self.next(now) {
+            Some(Pick::Run(runnable)) => {
+                now.into_iter().for_each(|now| self.begin_timing(runnable.metadata(), now));
+                self.run(runnable);
+            }
             // One timer at a time, so that due work is never hidden from the other workers.
-            Some(Pick::Fire(waker)) => context::hand_over(|| shielded(|| waker.wake())),
-            Some(Pick::SleepUntil(deadline)) => return Step::SleepUntil(deadline),
+            Some(Pick::Fire(due, waker)) => context::hand_over(due, || shielded(|| waker.wake())),
+            Some(Pick::SleepUntil(deadline)) => {
+                now.into_iter().for_each(|now| self.falls_asleep(now));
+                return Step::SleepUntil(deadline);
+            }
             None => return Step::Leave,
         }
         Step::GoOn
@@ -78,7 +109,7 @@ impl Worker {
 
     /// When a checkpoint in `task` will next give way, or earlier, unless some task is woken first.
     pub(crate) fn undisturbed_until(&self, task: &TaskInfo) -> Time {
-        match self.is_wanted_from(task, Ordering::Greater) {
+        match self.is_wanted_from(task, Ordering::Greater, None) {
             true => Time::AT_ONCE,
             false => self.scheduler.next_deadline(self.lane.get()).min(task.end_by()),
         }
@@ -87,9 +118,14 @@ impl Worker {
     /// Whether `task` is in the way of one that compares with it as `rival` or higher, belongs in
     /// another lane by now, or is to be ended.
     #[inline]
-    pub(super) fn is_wanted_from(&self, task: &TaskInfo, rival: Ordering) -> bool {
+    pub(super) fn is_wanted_from(
+        &self,
+        task: &TaskInfo,
+        rival: Ordering,
+        now: Option<Time>,
+    ) -> bool {
         let running = task.priority();
-        let top = self.scheduler.top_rival(self.lane.get(), running);
+        let top = self.scheduler.top_rival(self.lane.get(), running, now);
         top.is_none_or(|top| top.cmp(&running) >= rival)
             || self.scheduler.clock.has_reached(task.end_by())
     }
@@ -101,23 +137,24 @@ impl Worker {
         self.task.take();
     }
 
-    fn next(&self) -> Option<Pick<Runnable>> {
+    fn next(&self, now: Option<Time>) -> Option<Pick<Runnable>> {
         let (mut woken, ended) = (self.woken.borrow_mut(), self.ended.take());
         let must_pick = self.must_pick.take() || ended.is_some();
         if !must_pick
             && let [only] = woken.as_slice()
-            && self.has_no_rival(only)
+            && self.has_no_rival(only, now)
         {
             return woken.pop().map(Pick::Run);
         }
-        let (lane, pick) = self.scheduler.pick(self.id, &mut woken, ended)?;
+        let now = now.unwrap_or_else(|| self.scheduler.clock.now());
+        let (lane, pick) = self.scheduler.pick(self.id, &mut woken, ended, now)?;
         self.lane.set(lane);
         Some(pick)
     }
 
     /// Whether pushing `runnable` and picking would only give it back.
-    fn has_no_rival(&self, runnable: &Runnable) -> bool {
+    fn has_no_rival(&self, runnable: &Runnable, now: Option<Time>) -> bool {
         let priority = runnable.metadata().priority();
-        self.scheduler.top_rival(self.lane.get(), priority).is_some_and(|top| top < priority)
+        self.scheduler.top_rival(self.lane.get(), priority, now).is_some_and(|top| top < priority)
     }
 }

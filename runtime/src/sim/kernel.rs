@@ -30,6 +30,7 @@ struct Thread {
     worker: Rc<Worker>,
     lane: LaneId,
     sleeps_until: Option<Time>,
+    has_cpu: bool,
     computing: Option<(Stretch, Arc<TaskInfo>)>,
 }
 
@@ -54,7 +55,7 @@ impl Kernel {
             let unparker = Arc::new(Unparker(id, unparked.clone())).into();
             let worker = Rc::new(Worker::new(scheduler.clone(), id, unparker));
             worker.lane.set(lane);
-            Thread { worker, lane, sleeps_until: None, computing: None }
+            Thread { worker, lane, sleeps_until: None, has_cpu: true, computing: None }
         };
         let seats = (0..lanes).rev().flat_map(|lane| std::iter::repeat_n(lane, cpus));
         let threads: Vec<_> = seats.map(start).collect();
@@ -88,11 +89,8 @@ impl Kernel {
             return false;
         }
         let span = next.since(self.now);
-        for &id in self.awake.iter().take(self.cpus) {
-            if let Some((stretch, _)) = &mut self.threads[id].computing {
-                stretch.left -= span.as_nanos() as u64;
-                stretch.spent += span.as_nanos() as u64;
-            }
+        for (place, &id) in self.awake.iter().enumerate() {
+            self.threads[id].spend(self.now, span, place < self.cpus);
         }
         self.clock.advance(span);
         self.now = self.scheduler.clock.now();
@@ -110,6 +108,8 @@ impl Kernel {
     fn run(&mut self, id: WorkerId) {
         let thread = &mut self.threads[id];
         let _entered = context::enter(Role::Worker(thread.worker.clone()));
+        thread.has_cpu = true;
+        thread.worker.forget_close();
         let (over, mut step) = (thread.computing.take().map(|(stretch, _)| stretch), Step::GoOn);
         let begun = Stretch::during(over, || match over {
             Some(_) => thread.worker.resume(),
@@ -135,6 +135,7 @@ impl Kernel {
     fn wake(&mut self, id: WorkerId) {
         if let Some(deadline) = self.threads[id].sleeps_until.take() {
             self.alarms.remove(&(deadline, id));
+            self.threads[id].worker.wakes(self.now);
             let lane = self.threads[id].lane;
             let place = self.awake.partition_point(|&other| self.threads[other].lane >= lane);
             self.awake.insert(place, id);
@@ -143,6 +144,26 @@ impl Kernel {
 }
 
 impl Thread {
+    fn spend(&mut self, now: Time, span: Duration, has_cpu: bool) {
+        let had_cpu = std::mem::replace(&mut self.has_cpu, has_cpu);
+        let Some((stretch, task)) = &mut self.computing else { return };
+        if !has_cpu {
+            return self.worker.loses_cpu(task, span, had_cpu);
+        }
+        let before = stretch.spent;
+        stretch.left -= span.as_nanos() as u64;
+        stretch.spent += span.as_nanos() as u64;
+        // A checkpoint that it is at now may yet give way.
+        if let Some(between) = stretch.between_checkpoints
+            && let Some(first) = before.max(1).checked_next_multiple_of(between)
+            && first < stretch.spent
+        {
+            let count = (stretch.spent - first).div_ceil(between);
+            let at = now.plus(Duration::from_nanos(first - before));
+            self.worker.passes_checkpoints(task, at, count, between);
+        }
+    }
+
     /// When its computation ends or gives way, or when that must be worked out again.
     fn next_stop(&self, now: Time) -> Time {
         let Some((stretch, task)) = &self.computing else {

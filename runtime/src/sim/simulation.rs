@@ -1,7 +1,7 @@
 //! A runtime whose workers and clock are virtual.
 
 use super::kernel::Kernel;
-use crate::dag::DagHandle;
+use crate::dag::{DagHandle, Watcher};
 use crate::runtime::{BuildError, Builder, Handle, PATIENCE};
 use crate::scheduler::{ExternalClock, Remaining, Time};
 use crate::task::drive_with;
@@ -24,9 +24,15 @@ impl Builder {
     /// If a setting is out of range.
     pub fn simulate(self) -> Result<Simulation, BuildError> {
         let (workers, clock) = (self.worker_count(1)?, ExternalClock::new());
-        let (handle, lanes) = self.handle(Some(clock.clone()), true)?;
+        let (handle, lanes) = self.handle(Some(clock.clone()), workers, None)?;
         let kernel = Kernel::new(handle.scheduler().clone(), clock, lanes, workers);
-        Ok(Simulation { start: kernel.now(), handle, kernel, steps_at_once: 0 })
+        Ok(Simulation {
+            start: kernel.now(),
+            handle,
+            kernel,
+            steps_at_once: 0,
+            watcher: Watcher::default(),
+        })
     }
 }
 
@@ -40,6 +46,7 @@ pub struct Simulation {
     kernel: Kernel,
     start: Time,
     steps_at_once: usize,
+    watcher: Watcher,
 }
 
 enum Halt {
@@ -75,6 +82,7 @@ impl Simulation {
         let _entered = self.handle.enter();
         let end = self.kernel.now().plus(span);
         assert!(self.run_until(end, |_| false), "{SPINNING}");
+        self.watcher.look(&self.handle.dags);
     }
 
     /// Runs the simulation until `future` has finished.

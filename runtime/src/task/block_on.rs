@@ -30,7 +30,7 @@ impl OwnTimers {
         loop {
             let mut timers = self.0.lock();
             timers.advance(now);
-            let Some(waker) = timers.pop_due() else {
+            let Some((_, waker)) = timers.pop_due() else {
                 return timers.next_deadline();
             };
             drop(timers);

@@ -65,10 +65,11 @@ impl<F: Future, C: Fn() -> bool> Future for Harness<F, C> {
         let waker = this.waker.get_or_insert_with(|| this.info.waker(cx.waker().clone()));
         let Poll::Ready(result) = this.future.poll(&mut Context::from_waker(waker)) else {
             this.info.set_polling(false);
+            context::end_poll(this.info, false);
             return Poll::Pending;
         };
         // It stays marked as polling, since its output's destructor may be what is stuck.
-        context::end_task(this.info);
+        context::end_poll(this.info, true);
         Poll::Ready(Outcome::new(result.map_err(|interrupted| {
             let name = this.info.name.clone();
             let Interrupted::Panicked(panic) = interrupted else {

@@ -45,7 +45,7 @@ fn sleeps_and_ages_stand_still_in_a_pause_and_keep_what_is_left_over_a_jump() {
         assert_eq!((nap.is_finished(), latest.sample().unwrap().age()), (false, ms(age)));
     }
     play(&rig, 60..=60, 1);
-    assert!(nap.is_finished());
+    rig.block_on(nap).unwrap();
 }
 
 /// rclcpp#2535

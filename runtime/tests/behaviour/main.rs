@@ -3,6 +3,7 @@
 
 mod alerts;
 mod bad_input;
+mod blame;
 #[cfg(target_os = "linux")]
 mod blocking;
 mod channels;
@@ -12,6 +13,7 @@ mod faults;
 mod joins;
 #[cfg(target_os = "linux")]
 mod lanes;
+mod monitor;
 mod mutex;
 mod order;
 mod overlap;
@@ -35,4 +37,5 @@ mod tasks;
 #[cfg(target_os = "linux")]
 mod threads;
 mod timers;
+mod traces;
 mod triggers;

@@ -30,7 +30,7 @@ fn its_state_is_built_used_and_dropped_on_its_thread() {
     rig.log.wait_for("1");
     let stats = rig.stop(&dag);
     assert_eq!(rig.log.take(), ["built on own/gpu", "used on own/gpu", "1", "dropped on own/gpu"]);
-    assert_eq!((&*stats.thread_stages[0].name, stats.thread_stages[0].runs), ("own/gpu", 1));
+    assert_eq!((&*stats.stages[1].name, stats.stages[1].owns_thread), ("own/gpu", true));
     assert!(rig.report().to_string().contains("\nthread of own/gpu: 1 runs"));
     wait_until(|| threads_named("own/gpu").is_empty());
 }
@@ -131,7 +131,7 @@ fn a_failed_call_fails_its_job_and_a_failed_build_ends_the_dag() {
     let dag = dag.spawn().unwrap();
     sim.run_for(ms(25));
     let stats = balanced(&dag);
-    assert_eq!((stats.failed, stats.completed, stats.thread_stages[0].runs), (2, 1, 3));
+    assert_eq!((stats.failed, stats.completed, stats.stages[0].runs), (2, 1, 3));
 
     let mut dag = sim.dag("gpu").period(ms(10));
     dag.try_thread_stage("load", || Err::<(), _>("no device".into()), ThisJob, |(), _| Ok(()));

@@ -28,7 +28,8 @@ fn in_every_mode(name: &str, scenario: impl Fn(&Rig)) {
         );
         scenario(&rig);
         assert_eq!(started.take().len(), lanes * workers);
-        wait_until(|| threads_named(name).len() == lanes * workers);
+        let monitors = || threads_named(&format!("{name}-mon")).len();
+        wait_until(|| threads_named(name).len() == lanes * workers + monitors());
     }
 }
 

@@ -69,6 +69,7 @@ fn the_report_is_an_aligned_table_whatever_the_names() {
         "DAG           period  released  completed  skipped  failed  cancelled  dropped   missed  lateness     p50     p99   p99.9     max",
         "contrôle         2ms         1          1        0       0          0        0  100.00%  500.00µs  1.50ms  1.50ms  1.50ms  1.50ms",
         "地図\\n\\u{1b}      1s         1          0        0       0          0        0    0.00%         -       -       -       -       -",
+        "contrôle missed 1 of 1: contrôle awaited something for up to 1.5 ms. Give that a timeout, or sample its result instead of waiting for it.",
     ];
     assert_eq!(rig.report().to_string(), expected.join("\n"));
 }

@@ -128,7 +128,11 @@ fn the_longest_durations_overflow_nothing() {
     assert_eq!(rig.log.take(), ["true"]);
     assert_eq!((balanced(&once).released, balanced(&never).released), (1, 0));
     assert_eq!(balanced(&fastest).completed, 2);
-    assert_eq!(rig.report().to_string().lines().count(), 4);
+    assert_eq!(
+        rig.report().to_string().lines().count(),
+        5,
+        "a heading, three DAGs and a diagnosis"
+    );
     rig.runtime.shutdown_timeout(longest).unwrap();
 }
 

@@ -4,11 +4,12 @@ mod stages;
 mod timing;
 
 use super::error::Problem;
-use super::progress::StageId;
+use super::graph::Graph;
 use super::seat::Seat;
 use super::settings::Settings;
 use super::stage::Body;
 use super::{DagError, DagHandle, Job, Registry, StatefulFn, ThisJob};
+use crate::fault;
 use crate::monitor::Hook;
 use futures::future::BoxFuture;
 use std::collections::HashSet;
@@ -50,6 +51,8 @@ pub struct DagBuilder {
     pub(super) registry: Arc<Registry>,
     pub(super) name: Arc<str>,
     pub(super) settings: Settings,
+    pub(super) graph: Graph,
+    /// What makes each stage's task.
     pub(super) stages: Vec<StagePlan>,
     pub(super) alert_hook: Option<Hook>,
     stage_names: HashSet<String>,
@@ -57,17 +60,22 @@ pub struct DagBuilder {
     problem: Option<Problem>,
 }
 
-pub(super) struct StagePlan {
-    pub(super) name: Arc<str>,
-    pub(super) predecessors: Vec<StageId>,
-    pub(super) into_future: Box<dyn FnOnce(Seat) -> BoxFuture<'static, ()> + Send>,
-}
+pub(super) type StagePlan = Box<dyn FnOnce(Seat) -> BoxFuture<'static, ()> + Send>;
 
 /// Starting.
 impl DagBuilder {
     pub(crate) fn new(registry: Arc<Registry>, name: &str) -> Self {
-        let (settings, stages, alert_hook, stage_names, problem) = Default::default();
-        Self { registry, name: name.into(), settings, stages, alert_hook, stage_names, problem }
+        let (settings, graph, stages, alert_hook, stage_names, problem) = Default::default();
+        Self {
+            registry,
+            name: name.into(),
+            settings,
+            graph,
+            stages,
+            alert_hook,
+            stage_names,
+            problem,
+        }
     }
 
     /// Starts the DAG, with its first release due at once unless an offset or a start says
@@ -78,7 +86,7 @@ impl DagBuilder {
     ///
     /// If the DAG has no period or no stage, a setting that is out of range or does not apply to it,
     /// a port from another DAG, two stages of one name, two triggers or two hooks on one stage, or
-    /// if the runtime has shut down.
+    /// if the runtime has shut down or does not [admit](crate::Builder::admission) it.
     pub fn spawn(self) -> Result<DagHandle, DagError> {
         Ok(self.registry.clone().spawn_together(vec![self])?.remove(0))
     }
@@ -123,6 +131,11 @@ impl DagBuilder {
         self.with_stateful_task(state, body).spawn()
     }
 
+    /// Its graph so far, in Graphviz's DOT language.
+    pub fn to_dot(&self) -> String {
+        self.graph.to_dot(&self.name, self.settings.trigger)
+    }
+
     pub(crate) fn with_stateful_task<S: Send + 'static>(
         mut self,
         state: S,
@@ -141,11 +154,17 @@ impl DagBuilder {
         self
     }
 
-    /// For a DAG that is known to be valid: after shutdown it gives a handle that has ended.
+    /// For a DAG that is known to be valid: after shutdown, or if it is not admitted, it gives a
+    /// handle that has ended.
     pub(crate) fn spawn_or_end(self) -> DagHandle {
         let registry = self.registry.clone();
         let (name, settings) = (self.name.clone(), self.settings);
-        self.spawn().unwrap_or_else(|_| registry.never_started(name, settings))
+        self.spawn().unwrap_or_else(|error| {
+            if error.problem != Problem::ShutDown {
+                fault::report(log::Level::Error, error);
+            }
+            registry.never_started(name, settings)
+        })
     }
 
     pub(super) fn check(&self, registry: &Registry) -> Result<(), DagError> {
@@ -164,7 +183,7 @@ impl DagBuilder {
 
 impl fmt::Debug for DagBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let stages: Vec<_> = self.stages.iter().map(|stage| &stage.name).collect();
+        let stages: Vec<_> = self.graph.stages.iter().map(|stage| &stage.name).collect();
         f.debug_struct("DagBuilder")
             .field("name", &self.name)
             .field("settings", &self.settings)

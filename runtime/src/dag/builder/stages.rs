@@ -1,7 +1,9 @@
 //! Adding stages to a DAG.
 
-use super::{DagBuilder, StagePlan};
+use super::DagBuilder;
+use crate::analysis::Cost;
 use crate::dag::error::Problem;
+use crate::dag::graph::Vertex;
 use crate::dag::inputs::{Reader, Wiring};
 use crate::dag::port::Outputs;
 use crate::dag::seat::Seat;
@@ -195,9 +197,19 @@ impl DagBuilder {
         inputs: I,
         body: impl FnMut(&mut S, I::Value) -> Result<O, StageError> + Send + 'static,
     ) -> Port<O> {
-        self.plan(name, (inputs, ThisJob), |seat, read, outputs| {
+        let port = self.plan(name, (inputs, ThisJob), |seat, read, outputs| {
             own_thread::run(seat, (read, outputs), build, body).boxed()
-        })
+        });
+        self.graph.stages[port.stage].owns_thread = true;
+        port
+    }
+
+    /// Declares the most that a stage costs, for the [analysis](crate::analysis).
+    pub fn declare<T>(&mut self, stage: &Port<T>, cost: Cost) {
+        match stage.check_is_in(&self.name) {
+            Ok(()) => self.graph.stages[stage.stage].cost = Some(cost),
+            Err(problem) => self.note(problem),
+        }
     }
 
     /// Gives a stage a hook that receives its state once the DAG has started and then ends, whether
@@ -284,7 +296,8 @@ impl DagBuilder {
             let outputs = Outputs::open(&own, seat.control.settings.max_in_flight);
             start(seat, read, outputs)
         });
-        self.stages.push(StagePlan { name, predecessors, into_future });
+        self.graph.stages.push(Vertex { name, predecessors, cost: None, owns_thread: false });
+        self.stages.push(into_future);
         port
     }
 

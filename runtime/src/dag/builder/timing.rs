@@ -1,6 +1,7 @@
 //! A DAG's timing and policy.
 
 use super::DagBuilder;
+use crate::analysis::Cost;
 use crate::dag::OnFailure;
 use crate::dag::settings::nonzero_period;
 use crate::monitor::Alert;
@@ -123,6 +124,13 @@ impl DagBuilder {
     /// ```
     pub fn on_alert(mut self, hook: impl FnMut(Alert) + Send + 'static) -> Self {
         self.alert_hook = Some(Box::new(hook));
+        self
+    }
+
+    /// Declares the most that each stage costs, unless it has a [declaration](Self::declare) of its
+    /// own. This is how a periodic task tells the [analysis](crate::analysis) its cost.
+    pub fn cost(mut self, cost: Cost) -> Self {
+        self.settings.cost = Some(cost);
         self
     }
 

@@ -9,7 +9,6 @@ impl Control {
     pub(in crate::dag) fn arrive(self: &Arc<Self>, event: Event, unused: u64) -> (Admission, bool) {
         let state = &mut *self.state.lock();
         state.ledger.drop_messages(unused);
-        state.ledger.end_silence();
         let admission = state.releases.arrive(event, &mut state.ledger);
         if state.overseer.is_none() {
             self.oversee(state);

@@ -10,17 +10,20 @@
 
 mod events;
 mod oversight;
+mod statistics;
 mod steering;
 mod turns;
 
 pub(super) use turns::{Assignment, Turn};
 
 use super::Job;
+use super::blame::Finding;
 use super::calendar::Calendar;
+use super::graph::{Graph, Vertex};
 use super::progress::{Progress, StageId};
 use super::releases::Releases;
 use super::settings::Settings;
-use crate::monitor::{DagStats, Ending, Failure, Ledger, Release, Responses};
+use crate::monitor::{Distributions, Ending, Failure, Ledger, Outbox, Release, StageStats};
 use crate::scheduler::{Priority, Runnable, Scheduler, TaskInfo, Time, TimerKey};
 use crate::shim::Mutex;
 use crate::sync::Latch;
@@ -31,6 +34,7 @@ use std::task::{Wake, Waker};
 pub(super) struct Control {
     pub(super) name: Arc<str>,
     pub(super) settings: Settings,
+    pub(super) graph: Graph,
     /// Opens once every stage has run its stop hook and dropped its state.
     pub(super) ended: Latch,
     pub(super) scheduler: Arc<Scheduler>,
@@ -38,9 +42,9 @@ pub(super) struct Control {
     /// Set once, before any stage runs.
     tasks: std::sync::OnceLock<Vec<(Waker, Arc<TaskInfo>)>>,
     state: Mutex<State>,
-    /// Every response that a reader has taken from the ledger. A worker locks it only to read
+    /// All that a reader has taken from the ledger. A worker locks it only to read
     /// the final statistics.
-    responses: Mutex<Responses>,
+    distributions: Mutex<Distributions>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +67,11 @@ struct State {
     timer: Option<TimerKey>,
     /// Only with an alert hook.
     overseer: Option<TimerKey>,
+    overseer_waker: Option<Waker>,
     told_overdue: Option<u64>,
+    /// Since when a job could have begun, had one been due.
+    free_since: Time,
+    last_cause: Option<Finding>,
     ledger: Ledger,
     /// The clock's count of jumps when the last job began.
     clock_jumps: u64,
@@ -75,6 +83,10 @@ struct State {
 struct RunningJob {
     job: Job,
     release: Release,
+    /// Since when the DAG had a release and room for it.
+    wanted_since: Time,
+    /// The releases just before it that count as skipped.
+    skipped: u64,
     /// How it ends, if a stage has already decided that.
     ending: Option<Ending>,
 }
@@ -92,13 +104,23 @@ impl Wake for Canceller {
 impl Control {
     pub(super) fn new(
         scheduler: Arc<Scheduler>,
-        name: Arc<str>,
-        settings: Settings,
-        progress: Progress,
-        ledger: Ledger,
+        (id, name): (u64, Arc<str>),
+        (settings, graph): (Settings, Graph),
+        outbox: Option<Outbox>,
     ) -> Self {
+        let predecessors = graph.stages.iter().map(|stage| stage.predecessors.as_slice());
+        let Settings { trigger, max_active, max_in_flight, .. } = settings;
+        let progress = Progress::new(predecessors, trigger, max_active, max_in_flight);
+        let stages = graph.stages.iter().map(|Vertex { name, owns_thread, .. }| StageStats {
+            name: name.clone(),
+            owns_thread: *owns_thread,
+            ..StageStats::default()
+        });
+        let recorder = scheduler.journal.recorder.clone();
+        let ledger = Ledger::new((id, name.clone()), stages.collect(), outbox, recorder);
         Self {
             name,
+            graph,
             settings,
             ended: Latch::new(),
             leader: progress.leader(),
@@ -111,29 +133,27 @@ impl Control {
                 running: VecDeque::with_capacity(settings.max_in_flight),
                 timer: None,
                 overseer: None,
+                overseer_waker: None,
+                free_since: Time::AT_ONCE,
+                last_cause: None,
                 told_overdue: None,
                 ledger,
                 clock_jumps: scheduler.clock.jumps(),
                 stages_alive: 0,
                 fatal: None,
             }),
-            responses: Mutex::new(Responses::new()),
+            distributions: Mutex::new(Distributions::new()),
             scheduler,
         }
     }
 
-    /// A DAG that came too late to start.
-    pub(super) fn ended(
-        scheduler: Arc<Scheduler>,
-        name: Arc<str>,
-        settings: Settings,
-        ledger: Ledger,
-    ) -> Self {
-        let progress = Progress::new(std::iter::empty(), None, 0, 0);
-        let control = Self::new(scheduler, name, settings, progress, ledger);
-        control.cancel(&mut control.state.lock());
-        control.ended.open();
-        control
+    /// For a DAG that came too late to start.
+    pub(super) fn end_unstarted(&self) {
+        let mut state = self.state.lock();
+        self.cancel(&mut state);
+        state.ledger.close(Time::AT_ONCE);
+        drop(state);
+        self.ended.open();
     }
 
     /// Ties the DAG to its stages' tasks, which the caller then admits, and fixes its calendar.
@@ -148,6 +168,8 @@ impl Control {
         let mut state = self.state.lock();
         state.releases = Releases::new(&self.settings, calendar);
         state.stages_alive = stages.len();
+        state.free_since = now;
+        state.ledger.open(now);
         self.oversee(&mut state);
     }
 
@@ -158,7 +180,8 @@ impl Control {
         if state.stages_alive > 0 {
             return false;
         }
-        state.ledger.close();
+        state.ledger.close(self.scheduler.clock.now());
+        state.overseer_waker = None;
         // Stages that were awake anyway can all end before the timer that was to wake them.
         let timers = [state.timer.take(), state.overseer.take()];
         drop(state);
@@ -177,22 +200,6 @@ impl Control {
     /// `entry` must run none of the user's code.
     pub(super) fn record<R>(&self, entry: impl FnOnce(&mut Ledger) -> R) -> R {
         entry(&mut self.state.lock().ledger)
-    }
-
-    pub(super) fn stats(&self) -> DagStats {
-        let mut recent = Responses::new();
-        let mut responses = self.responses.lock();
-        let mut state = self.state.lock();
-        let now = self.catch_up(&mut state);
-        let mut stats = state.ledger.read(&mut recent);
-        for RunningJob { release, .. } in &state.running {
-            stats.count(Ending::InFlight, *release, now);
-        }
-        state.releases.add_to(&mut stats, now);
-        drop(state);
-
-        responses.add(&recent);
-        DagStats { name: self.name.clone(), response: responses.summary(), ..stats }
     }
 
     /// Sets the timer for whatever must happen next, if that does not wait on a running job.
@@ -226,8 +233,14 @@ impl Control {
             return;
         }
         let now = self.catch_up(state);
-        while state.end_oldest_job(Ending::Cancelled, now) {}
+        let stall = self.cause_of_stall(state, now);
+        for RunningJob { release, skipped, ending, .. } in state.running.drain(..) {
+            state.ledger.end(ending.unwrap_or(Ending::Cancelled), release, skipped, now);
+        }
         state.releases.close(now, &mut state.ledger);
+        if let Some(finding) = stall.filter(|_| state.ledger.unexplained() > 0) {
+            state.ledger.explain(finding);
+        }
         state.phase = Phase::Cancelled;
         self.tasks().iter().for_each(|(_, task)| task.abort());
     }
@@ -248,16 +261,5 @@ impl Control {
 
     fn wake(&self, stages: impl Iterator<Item = StageId>) {
         stages.for_each(|stage| self.tasks()[stage].0.wake_by_ref());
-    }
-}
-
-impl State {
-    /// Says whether there was one.
-    fn end_oldest_job(&mut self, unless_decided: Ending, now: Time) -> bool {
-        let Some(RunningJob { release, ending, .. }) = self.running.pop_front() else {
-            return false;
-        };
-        self.ledger.end(ending.unwrap_or(unless_decided), release, now);
-        true
     }
 }

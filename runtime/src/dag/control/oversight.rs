@@ -42,7 +42,8 @@ impl Control {
         match next.filter(|_| state.phase != Phase::Cancelled) {
             Some(deadline) => {
                 let at = deadline.plus(Duration::from_nanos(1)).max(earliest);
-                let waker = Waker::from(Arc::new(Overseer(self.clone())));
+                let new = || Waker::from(Arc::new(Overseer(self.clone())));
+                let waker = state.overseer_waker.get_or_insert_with(new).clone();
                 state.overseer = Some(self.scheduler.set_timer(old, Priority::HIGHEST, at, waker));
             }
             None => old.into_iter().for_each(|timer| self.scheduler.cancel_timer(timer)),

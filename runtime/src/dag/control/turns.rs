@@ -1,12 +1,14 @@
 //! What a DAG's stages ask of it: whose turn it is, and what became of a turn.
 
 use super::{Control, Phase, RunningJob, State};
-use crate::dag::progress::StageId;
+use crate::dag::path::Path;
+use crate::dag::progress::{Moment, StageId};
 use crate::dag::releases::Begun;
 use crate::dag::{Job, OnFailure};
 use crate::monitor::{Ending, Failure};
 use crate::scheduler::{Time, context};
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(in crate::dag) enum Turn {
     Run(Assignment),
@@ -31,44 +33,79 @@ impl Control {
         if state.phase == Phase::Cancelled {
             return Turn::End;
         }
+        let mut now = context::worker().map_or(Time::AT_ONCE, |worker| worker.mark());
         if stage == self.leader && state.progress.can_begin() {
-            self.catch_up(&mut state);
+            now = self.catch_up(&mut state);
             match state.releases.begin() {
-                Some(begun) => {
-                    let job = self.job_of(begun, &mut state.clock_jumps);
-                    state.running.push_back(job);
-                    state.progress.begin_job(granted);
-                }
+                Some(begun) => self.begin_job(&mut state, begun, now, granted),
                 None => self.set_timer(&mut state),
             }
         }
-        let turn = match state.progress.take_turn(stage) {
-            true => Turn::Run(self.assign(&state.running[state.progress.place_of(stage)])),
-            false => Turn::Wait,
-        };
+        let mut turn = Turn::Wait;
+        if state.progress.take_turn(stage, now) {
+            self.task(stage).meter.begin_run();
+            turn = Turn::Run(self.assign(&state.running[state.progress.place_of(stage)]));
+        }
         drop(state);
         self.wake(granted.drain(..).filter(|&other| other != stage));
         turn
     }
 
-    /// Ends a stage's part in its job. The caller must end its poll straight afterwards.
-    pub(in crate::dag) fn finish(self: &Arc<Self>, stage: StageId, granted: &mut Vec<StageId>) {
-        context::hand_over(|| {
+    fn begin_job(&self, state: &mut State, begun: Begun, now: Time, granted: &mut Vec<StageId>) {
+        let Begun { release, skipped, wanted_since, .. } = begun;
+        let wanted_since = wanted_since.max(state.free_since);
+        let job = self.job_of(begun, &mut state.clock_jumps);
+        state.running.push_back(RunningJob { job, release, wanted_since, skipped, ending: None });
+        state.ledger.begin(release, now);
+        state.progress.begin_job(now, now.since(wanted_since), granted);
+    }
+
+    /// Ends a stage's part in its job, of which it spent `on_own_thread` there. The caller must end
+    /// its poll straight afterwards.
+    pub(in crate::dag) fn finish(
+        self: &Arc<Self>,
+        stage: StageId,
+        on_own_thread: Duration,
+        granted: &mut Vec<StageId>,
+    ) {
+        let (worker, task) =
+            (context::worker().expect("a stage runs on a worker"), self.task(stage));
+        worker.close_poll(task);
+        let (now, mut reading) = (worker.mark(), task.meter.take());
+        reading.running += on_own_thread;
+        context::hand_over(now, || {
             let mut state = self.state.lock();
             if state.phase != Phase::Cancelled {
-                let ends_job = state.progress.finish(stage, granted);
-                if ends_job {
-                    state.end_oldest_job(Ending::Completed, self.scheduler.clock.now());
-                    self.cancel_if_done(&mut state);
-                    self.oversee(&mut state);
+                let (run, path) = state.progress.run_of(stage, reading, now);
+                state.ledger.stage_ran(stage, &run);
+                let was_free = state.progress.can_begin();
+                let ends_job = state.progress.finish(stage, Moment { now, path: &path }, granted);
+                let frees = !was_free && state.progress.can_begin();
+                if frees {
+                    state.free_since = now;
                 }
-                if ends_job || stage == state.progress.pacer() && state.progress.can_begin() {
+                if ends_job {
+                    self.end_job(&mut state, &path, now);
+                }
+                if ends_job || frees {
                     self.set_timer(&mut state);
                 }
             }
             drop(state);
             self.wake(granted.drain(..));
         });
+    }
+
+    fn end_job(self: &Arc<Self>, state: &mut State, path: &Path, now: Time) {
+        let job = state.running.pop_front().expect("the job that ended was running");
+        state.ledger.end(job.ending.unwrap_or(Ending::Completed), job.release, job.skipped, now);
+        // The releases that it has overrun are its doing, and not the next job's.
+        state.releases.catch_up(now, &mut state.ledger);
+        if state.ledger.unexplained() > 0 {
+            self.explain(state, &job, path, now);
+        }
+        self.cancel_if_done(state);
+        self.oversee(state);
     }
 
     /// Records that a stage has given its job up at the deadline.
@@ -106,9 +143,10 @@ impl Control {
         Assignment { job: running.job, cancel_at }
     }
 
-    fn job_of(&self, begun: Begun, clock_jumps: &mut u64) -> RunningJob {
-        let (Begun { release, since_previous, skipped }, clock) = (begun, &self.scheduler.clock);
-        let job = Job {
+    fn job_of(&self, begun: Begun, clock_jumps: &mut u64) -> Job {
+        let (Begun { release, since_previous, skipped, .. }, clock) =
+            (begun, &self.scheduler.clock);
+        Job {
             index: release.index,
             release: clock.instant_of(release.at),
             origin: clock.instant_of(release.origin),
@@ -116,8 +154,7 @@ impl Control {
             since_previous,
             skipped,
             follows_clock_jump: std::mem::replace(clock_jumps, clock.jumps()) != *clock_jumps,
-        };
-        RunningJob { job, release, ending: None }
+        }
     }
 }
 

@@ -1,0 +1,104 @@
+//! Works out what delayed a job, from its own path and from what the workers were kept by.
+
+use super::path::Path;
+use crate::monitor::{Delay, StageStats, Stuck};
+use crate::scheduler::{LaneId, Priority, Scheduler, Spell, SpellKind, TaskName, Time};
+use std::time::Duration;
+
+/// A delay, and how long it was.
+pub(super) type Finding = (Delay, Duration);
+
+const STUCK_AFTER: Duration = Duration::from_secs(1);
+
+/// The time in which a job was held up.
+#[derive(Clone, Copy)]
+pub(super) struct Window<'a> {
+    pub(super) scheduler: &'a Scheduler,
+    pub(super) priority: Priority,
+    pub(super) from: Time,
+    pub(super) to: Time,
+}
+
+impl Window<'_> {
+    /// For a job that has ended, and that had `budget` to do so without a miss.
+    pub(super) fn cause_of(self, path: &Path, budget: Duration, stages: &[StageStats]) -> Finding {
+        let own = path.running + path.awaiting;
+        let (for_worker, for_permit) = (path.waiting_for_worker, path.waiting_for_permit);
+        if own > budget || (for_worker + for_permit).is_zero() {
+            return match path.running >= path.awaiting {
+                true => (Delay::OwnWork { stage: stages[path.slowest.1].name.clone() }, own),
+                false => (
+                    Delay::Awaiting { stage: stages[path.sleepiest.1].name.clone() },
+                    path.sleepiest.0,
+                ),
+            };
+        }
+        if for_permit > for_worker && own + for_permit > budget {
+            return (Delay::Cap, for_permit);
+        }
+        let excess = (own + for_worker + for_permit).saturating_sub(budget);
+        self.cause_of_wait(for_worker + for_permit, excess)
+    }
+
+    /// For `waited` without a worker, of which `excess` was too much.
+    pub(super) fn cause_of_wait(self, waited: Duration, excess: Duration) -> Finding {
+        let lane = self.scheduler.lane_of(self.priority);
+        let mut blocker: Option<(Duration, Duration, TaskName)> = None;
+        let [mut blocked, mut not_run, mut longest_not_run, mut above] = [Duration::ZERO; 4];
+        self.scheduler.spells_since(self.from, self.to, |spell, _| {
+            let overlap = overlap(spell, self.from, self.to);
+            match &spell.kind {
+                SpellKind::Busy if spell.lane > lane => above += overlap,
+                _ if spell.lane != lane => {}
+                SpellKind::NotRun => {
+                    not_run += overlap;
+                    longest_not_run = longest_not_run.max(spell.length);
+                }
+                SpellKind::Held(task, priority) if *priority < self.priority => {
+                    blocked += overlap;
+                    if blocker.as_ref().is_none_or(|&(most, ..)| overlap > most) {
+                        blocker = Some((overlap, spell.length, task.clone()));
+                    }
+                }
+                SpellKind::Held(..) | SpellKind::Busy => {}
+            }
+        });
+        // Either most of the wait, or a good part of it without which there would have been no miss.
+        let is_decisive = |time: Duration| time >= waited / 2 || time >= excess.max(waited / 4);
+        // A higher lane takes this one's CPUs just as another program would.
+        let not_run = if above >= not_run / 2 { Duration::ZERO } else { not_run };
+        match blocker {
+            Some((_, length, task)) if is_decisive(blocked) && blocked >= not_run => {
+                (Delay::Blocked { by: task.label(), dag: task.dag() }, length)
+            }
+            _ if !not_run.is_zero() && is_decisive(not_run) => {
+                (Delay::WorkersNotRun, longest_not_run)
+            }
+            _ => (Delay::Overload, waited),
+        }
+    }
+}
+
+fn overlap(spell: &Spell, from: Time, to: Time) -> Duration {
+    spell.to.min(to).since(spell.from.max(from)).min(spell.length)
+}
+
+/// What is stuck now, each with the time since which it has been.
+pub(crate) fn stuck(scheduler: &Scheduler) -> Vec<(Time, Stuck)> {
+    let (now, mut held, mut busy) = (scheduler.clock.now(), Vec::new(), Vec::new());
+    scheduler.spells_since(Time::AT_ONCE, now, |spell, is_ongoing| match &spell.kind {
+        SpellKind::Held(task, _) if is_ongoing && spell.length >= STUCK_AFTER => {
+            held.push((spell.lane, spell.from, Stuck { name: task.label(), held: spell.length }));
+        }
+        SpellKind::Busy => busy.push(spell.clone()),
+        _ => {}
+    });
+    // A worker that higher lanes starve is not stuck.
+    let is_starved = |lane: LaneId, from: Time| {
+        let above = busy.iter().filter(|spell| spell.lane > lane);
+        above.map(|spell| overlap(spell, from, now)).sum::<Duration>()
+            >= now.since(from).mul_f64(0.9) * scheduler.workers_in(lane) as u32
+    };
+    held.retain(|&(lane, from, _)| !is_starved(lane, from));
+    held.into_iter().map(|(_, from, stuck)| (from, stuck)).collect()
+}

@@ -1,0 +1,128 @@
+//! Reading a DAG's statistics, and finding the causes of its misses.
+
+use super::{Control, RunningJob, State};
+use crate::dag::blame::{Finding, Window};
+use crate::dag::path::Path;
+use crate::monitor::{Blame, DagStats, Delay, Distributions, Ending};
+use crate::scheduler::Time;
+use std::time::Duration;
+
+/// How long a DAG must have got nowhere for its misses to be explained before its job ends. Until
+/// then, a worker that the OS is not running would look like a stage that does not await.
+const STALLED_AFTER: Duration = Duration::from_millis(100);
+
+impl Control {
+    pub(in crate::dag) fn stats(&self) -> DagStats {
+        let mut recent = Distributions::new();
+        let mut distributions = self.distributions.lock();
+        let mut state = self.state.lock();
+        state.ledger.swap_recent(&mut recent);
+        let mut stats = self.counts_of(&mut state);
+        drop(state);
+        distributions.add(&recent);
+        distributions.fill_in(&mut stats);
+        stats
+    }
+
+    /// The statistics without their percentiles, which cost far more.
+    pub(in crate::dag) fn counts(&self) -> DagStats {
+        self.counts_of(&mut self.state.lock())
+    }
+
+    /// When a job that is running, and that nothing may ever wake, will count as stalled.
+    pub(in crate::dag) fn stalls_at(&self) -> Option<Time> {
+        let state = self.state.lock();
+        let at = state.running.front()?.release.deadline().plus(STALLED_AFTER);
+        Some(at).filter(|&at| at > self.scheduler.clock.now())
+    }
+
+    pub(in crate::dag) fn reset_stats(&self) {
+        let (mut recent, fresh) = (Distributions::new(), Distributions::new());
+        let mut distributions = self.distributions.lock();
+        let mut state = self.state.lock();
+        let now = self.catch_up(&mut state);
+        let in_flight = state.running.len() as u64 + state.releases.waiting(now).0;
+        let _forgotten = state.ledger.reset(now, in_flight, &mut recent);
+        state.running.iter_mut().for_each(|job| job.skipped = 0);
+        state.releases.forget_history();
+        drop(state);
+        *distributions = fresh;
+    }
+
+    fn counts_of(&self, state: &mut State) -> DagStats {
+        let now = self.catch_up(state);
+        let mut stats = state.ledger.read(state.releases.skipped_since_begun(), now);
+        let missed_before = stats.missed;
+        for RunningJob { release, .. } in &state.running {
+            stats.count(Ending::InFlight, *release, now);
+        }
+        state.releases.add_to(&mut stats, now);
+        stats.priority = self.priority(state);
+        let running: Duration = stats.stages.iter().map(|stage| stage.running).sum();
+        stats.utilisation = running.div_duration_f64(stats.elapsed.max(Duration::from_nanos(1)));
+
+        let misses = state.ledger.unexplained() + stats.missed - missed_before;
+        if let Some((delay, worst)) =
+            (misses > 0).then(|| self.cause_of_stall(state, now)).flatten()
+        {
+            stats.blame(Blame { misses, delay, worst });
+        }
+        stats
+    }
+
+    /// To be called as `job` ends, with its path if it got to its last stage.
+    pub(super) fn explain(&self, state: &mut State, job: &RunningJob, path: &Path, now: Time) {
+        let (window, allowed) = (self.window(state, job.wanted_since, now), job.release.allowed);
+        let behind = job.wanted_since.since(job.release.at);
+        let inherited = state.last_cause.clone().filter(|_| !behind.is_zero() && job.skipped == 0);
+        let finding = match inherited {
+            // It would have been on time, had the job before it been.
+            Some(finding)
+                if now.since(job.wanted_since) <= allowed.min(state.releases.period()) =>
+            {
+                finding
+            }
+            _ => {
+                let is_late = now > job.release.deadline() || job.ending == Some(Ending::Expired);
+                let budget = if is_late { allowed } else { allowed.min(state.releases.period()) };
+                window.cause_of(
+                    path,
+                    budget.saturating_sub(job.slack_of_cut()),
+                    state.ledger.stages(),
+                )
+            }
+        };
+        state.ledger.explain(state.last_cause.insert(finding).clone());
+    }
+
+    pub(super) fn cause_of_stall(&self, state: &State, now: Time) -> Option<Finding> {
+        let since = match state.running.front() {
+            Some(job) => job.wanted_since,
+            None => state.releases.wanted_since()?.max(state.free_since),
+        };
+        let stalled = Some(now.since(since)).filter(|&stalled| stalled >= STALLED_AFTER)?;
+        let longest_started =
+            state.progress.started().filter(|&(stage, _)| !self.task(stage).is_queued());
+        Some(match longest_started.min_by_key(|&(_, at)| at) {
+            Some((stage, at)) if now.since(at) >= stalled / 2 => {
+                let stats = &state.ledger.stages()[stage];
+                match stats.owns_thread || self.task(stage).is_polling() {
+                    true => (Delay::OwnWork { stage: stats.name.clone() }, now.since(at)),
+                    false => (Delay::Awaiting { stage: stats.name.clone() }, now.since(at)),
+                }
+            }
+            _ => self.window(state, since, now).cause_of_wait(stalled, stalled),
+        })
+    }
+
+    fn window(&self, state: &State, from: Time, to: Time) -> Window<'_> {
+        Window { scheduler: &self.scheduler, priority: self.priority(state), from, to }
+    }
+}
+
+impl RunningJob {
+    /// A job that was cut off at its deadline would have needed more than it shows.
+    fn slack_of_cut(&self) -> Duration {
+        if self.ending == Some(Ending::Expired) { self.release.allowed / 4 } else { Duration::ZERO }
+    }
+}

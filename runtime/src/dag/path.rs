@@ -1,0 +1,29 @@
+//! Where a job's time went, along the chain of stages that each made the next one ready.
+
+use super::progress::StageId;
+use crate::monitor::Run;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Path {
+    pub(super) running: Duration,
+    pub(super) awaiting: Duration,
+    pub(super) waiting_for_worker: Duration,
+    pub(super) waiting_for_permit: Duration,
+    /// The stages that ran and awaited longest, with how long.
+    pub(super) slowest: (Duration, StageId),
+    pub(super) sleepiest: (Duration, StageId),
+}
+
+impl Path {
+    pub(super) fn after(self, stage: StageId, run: &Run) -> Self {
+        Self {
+            running: self.running + run.reading.running,
+            awaiting: self.awaiting + run.awaiting,
+            waiting_for_worker: self.waiting_for_worker + run.reading.waiting,
+            waiting_for_permit: self.waiting_for_permit + run.waiting_for_permit,
+            slowest: self.slowest.max((run.reading.running, stage)),
+            sleepiest: self.sleepiest.max((run.awaiting, stage)),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What a task has been through since its figures were last taken.
+
+use super::Time;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+/// Only whoever is running or scheduling the task writes it, and async-task orders those.
+#[derive(Debug, Default)]
+struct Cell(AtomicU64);
+
+impl Cell {
+    fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    fn set(&self, value: u64) {
+        self.0.store(value, Relaxed);
+    }
+
+    fn add(&self, value: u64) {
+        self.set(self.get().saturating_add(value));
+    }
+
+    fn take(&self) -> u64 {
+        let value = self.get();
+        self.set(0);
+        value
+    }
+}
+
+/// Spans are in nanoseconds.
+#[derive(Debug, Default)]
+pub(crate) struct Meter {
+    running: Cell,
+    longest_stretch: Cell,
+    stretches: Cell,
+    off_cpu: Cell,
+    queued: Cell,
+    preemptions: Cell,
+    sleeps: Cell,
+    ready_at: Cell,
+}
+
+/// One run of a stage.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Reading {
+    pub(crate) running: Duration,
+    pub(crate) longest_stretch: Duration,
+    pub(crate) stretches: u64,
+    /// Ready to go on, without a worker or with one that had no CPU.
+    pub(crate) waiting: Duration,
+    pub(crate) preemptions: u64,
+    /// Awaits that had to wait for something other than a worker.
+    pub(crate) sleeps: u64,
+}
+
+impl Meter {
+    /// `count` stretches of `length` each.
+    pub(super) fn ran(&self, length: u64, count: u64) {
+        self.running.add(length * count);
+        self.stretches.add(count);
+        self.longest_stretch.set(self.longest_stretch.get().max(length));
+    }
+
+    pub(super) fn lost_cpu(&self, span: u64) {
+        self.off_cpu.add(span);
+    }
+
+    pub(super) fn preempted(&self, times: u64) {
+        self.preemptions.add(times);
+    }
+
+    pub(super) fn woken(&self, at: Time, had_slept: bool) {
+        self.ready_at.set(at.0);
+        self.sleeps.add(had_slept.into());
+    }
+
+    pub(super) fn picked(&self, at: Time) {
+        self.queued.add(at.0.saturating_sub(self.ready_at.get()));
+    }
+
+    /// Forgets the wait for this turn, which the DAG knows better.
+    pub(crate) fn begin_run(&self) {
+        [&self.queued, &self.sleeps, &self.preemptions].into_iter().for_each(|cell| cell.set(0));
+    }
+
+    pub(crate) fn take(&self) -> Reading {
+        Reading {
+            running: Duration::from_nanos(self.running.take()),
+            longest_stretch: Duration::from_nanos(self.longest_stretch.take()),
+            stretches: self.stretches.take(),
+            waiting: Duration::from_nanos(self.queued.take().saturating_add(self.off_cpu.take())),
+            preemptions: self.preemptions.take(),
+            sleeps: self.sleeps.take(),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! The report says why deadlines were missed.
+
+use crate::faults::LOGGED;
+use crate::rig::*;
+use redag::sim::{Simulation, work};
+use redag::time::sleep;
+use redag::{DagHandle, Delay, Preemption, Runtime};
+use std::sync::mpsc;
+
+fn control(sim: &Simulation, name: &str) -> DagHandle {
+    sim.dag(name).period(ms(5)).spawn_periodic(|_| work(ms(1))).unwrap()
+}
+
+/// Its one cause, which must account for every miss.
+#[track_caller]
+fn cause(dag: &DagHandle) -> Delay {
+    let stats = balanced(dag);
+    assert!(stats.blames.len() == 1 && stats.blames[0].misses == stats.missed, "{stats:#?}");
+    stats.blames[0].delay.clone()
+}
+
+#[test]
+fn a_stage_that_does_not_await_is_named_and_logged_once() {
+    let (mut sim, logged) = (simulation(1), &*LOGGED);
+    let steering = control(&sim, "steering");
+    let mut dag = sim.dag("mapping").period(ms(100));
+    let scan = dag.source("scan", async |_| work(ms(1)).await);
+    dag.stage("optimise", &scan, async |_| work(ms(30)).await);
+    dag.spawn().unwrap();
+    (0..10).for_each(|_| sim.run_for(ms(99)));
+
+    let said = "steering missed 50 of 199: mapping/optimise held a worker for up to 30 ms without awaiting. \
+                Call checkpoint() there, cap mapping, or use Preemption::Realtime.";
+    assert_eq!(sim.report().diagnoses(), [said]);
+    assert!(
+        matches!(cause(&steering), Delay::Blocked { .. })
+            && sim.report().to_string().ends_with(said)
+    );
+    assert_eq!(logged.containing("steering missed").len(), 1);
+}
+
+#[test]
+fn a_plain_task_is_named_by_where_it_was_spawned() {
+    let mut sim = simulation(1);
+    control(&sim, "control");
+    sim.spawn(work(ms(12)));
+    sim.run_for(ms(50));
+    let said = sim.report().diagnoses().concat();
+    assert!(
+        said.contains("task spawned at runtime/tests/behaviour/blame.rs:") && !said.contains("cap"),
+        "{said}"
+    );
+}
+
+#[test]
+fn overload_blames_no_stage_even_if_a_lower_one_is_long() {
+    for mode in [Preemption::AwaitPoints, Preemption::Realtime(42..=49)] {
+        let mut sim = Runtime::builder().preemption(mode).simulate().unwrap();
+        let busy = sim.dag("busy").period(ms(10));
+        busy.spawn_periodic(|_| work(ms(8)).checkpoint_every(us(50))).unwrap();
+        let squeezed = sim.dag("squeezed").period(ms(50));
+        let squeezed = squeezed.spawn_periodic(|_| work(ms(20)).checkpoint_every(us(50))).unwrap();
+        sim.spawn_periodic(ms(500), |_| work(ms(1)));
+        sim.run_for(ms(1000));
+        assert_eq!(
+            Vec::from_iter(squeezed.stats().blames.into_iter().map(|b| b.delay)),
+            [Delay::Overload]
+        );
+        let said = sim.report().diagnoses();
+        assert!(
+            said[0].contains("overload") && said[0].contains("busy 0.80, squeezed 0.20"),
+            "{said:?}"
+        );
+    }
+}
+
+#[test]
+fn a_dag_that_never_gets_a_worker_is_explained_meanwhile() {
+    let mut sim = simulation(1);
+    sim.spawn_with_priority(rate(1), work(HOUR).checkpoint_every(ms(1)));
+    let starved = control(&sim, "starved");
+    sim.run_for(ms(2000));
+    assert_eq!((cause(&starved), sim.report().stuck), (Delay::Overload, vec![]));
+    starved.abort();
+    assert_eq!(cause(&starved), Delay::Overload);
+}
+
+#[test]
+fn its_own_work_its_own_waits_and_its_cap_are_told_apart() {
+    let mut sim = simulation(4);
+    let mut long = sim.dag("long").period(ms(20)).deadline(ms(5));
+    let short = long.source("short", async |_| work(ms(1)).await);
+    long.stage("slow", &short, async |_| work(ms(6)).await);
+    let mut capped = sim.dag("capped").period(ms(20)).deadline(ms(5)).max_active(1);
+    for name in ["a", "b", "c"] {
+        capped.source(name, async |_| work(ms(2)).await);
+    }
+    let mut sleepy = sim.dag("sleepy").period(ms(20)).deadline(ms(5)).cancel_at_deadline();
+    sleepy.source("call", async |_| sleep(ms(9)).await);
+    let mut hung = sim.dag("hung").period(ms(20));
+    hung.source("call", async |_| hold(()).await);
+    let dags = sim.spawn_together([long, capped, sleepy, hung]).unwrap();
+    sim.run_for(ms(219));
+    let awaiting = |stage: &str| Delay::Awaiting { stage: stage.into() };
+    let own = Delay::OwnWork { stage: "long/slow".into() };
+    assert_eq!(
+        Vec::from_iter(dags.iter().map(cause)),
+        [own, Delay::Cap, awaiting("sleepy/call"), awaiting("hung/call")]
+    );
+}
+
+#[test]
+fn jobs_that_catch_up_after_an_overrun_share_its_cause() {
+    let mut sim = simulation(1);
+    let dag = sim.dag("behind").period(ms(10)).backlog(4);
+    let dag = dag.spawn_periodic(|job| work(ms(if job.index() == 0 { 45 } else { 1 }))).unwrap();
+    sim.run_for(ms(100));
+    assert_eq!((cause(&dag), dag.stats().missed), (Delay::OwnWork { stage: "behind".into() }, 4));
+}
+
+#[test]
+fn a_stage_that_never_returns_is_reported_and_logged_while_it_is_stuck() {
+    let (logged, runtime) = (&*LOGGED, Runtime::builder().workers(1).build().unwrap());
+    let (hold, released) = mpsc::channel::<()>();
+    let victim = runtime.dag("victim").period(ms(50)).spawn_periodic(|_| async {}).unwrap();
+    let mut dag = runtime.dag("driver").period(HOUR);
+    dag.source_with("read", released, async |released, _| released.recv());
+    dag.spawn().unwrap();
+    wait_until(|| !logged.containing("driver/read is stuck: it has held a worker").is_empty());
+    wait_until(|| {
+        logged.containing("victim missed").iter().any(|line| line.contains("driver/read held"))
+    });
+    assert_eq!(&*runtime.report().stuck[0].name, "driver/read");
+    drop(hold);
+    wait_until(|| runtime.report().stuck.is_empty() && !victim.stats().is_overdue);
+    assert_eq!(logged.containing("driver/read is stuck").len(), 1);
+}
+
+/// A `SCHED_FIFO` runtime stands in for another program, and takes the CPU for 100 ms.
+#[cfg(target_os = "linux")]
+#[test]
+fn workers_that_the_os_did_not_run_are_not_blamed_on_a_stage() {
+    use crate::lanes::{first_cpu, realtime};
+    use std::time::Instant;
+
+    let (_turn, Some(mode)) = (first_cpu(), realtime(42, 42)) else { return };
+    let cpu = [crate::threads::allowed_cpus()[0]];
+    let other = Runtime::builder().cpus(cpu).preemption(mode).build().unwrap();
+    for is_busy in [false, true] {
+        let runtime = Runtime::builder().cpus(cpu).build().unwrap();
+        let control = runtime.spawn_periodic(ms(10), |_| async {});
+        if is_busy {
+            runtime.spawn(async {
+                loop {
+                    redag::checkpoint().await;
+                }
+            });
+        }
+        wait_until(|| control.stats().completed > 2);
+        let hog = async {
+            let start = Instant::now();
+            while start.elapsed() < ms(60) {}
+        };
+        wait_until(|| control.stats().completed > 4);
+        other.block_on(other.spawn_with_priority(rate(1), hog)).unwrap();
+        wait_until(|| !control.stats().blames.is_empty());
+        assert_eq!(control.stats().blames[0].delay, Delay::WorkersNotRun, "{}", runtime.report());
+    }
+}
