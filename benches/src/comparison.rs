@@ -3,11 +3,13 @@
 use crate::executors::Executor;
 use crate::recorder::DagResult;
 use crate::rounds::{Refusal, Way, take_turns};
-use crate::trial::Trial;
+use crate::trial::{Detail, Trial};
 use crate::work::Speed;
 use crate::workload::Workload;
 use anyhow::Result;
 use serde::Serialize;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,25 +31,41 @@ pub struct ExecutorResult {
     /// For a peer, the result of the other choice of `yields`, which was the worse.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_way: Option<Vec<DagResult>>,
+    /// Of all rounds together, if they were traced.
+    #[serde(skip)]
+    pub detail: Option<Detail>,
 }
 
 pub fn compare(
-    workload: Workload,
+    workload: Arc<Workload>,
     executors: &[Executor],
     window: Duration,
     rounds: u32,
+    is_traced: bool,
 ) -> Result<Comparison> {
-    let (workload, speed) = (Arc::new(workload), Speed::calibrate());
+    let speed = Speed::calibrate();
+    let details = RefCell::new(BTreeMap::new());
     let run = |executor: Executor, yields| {
-        let trial = Trial::new(workload.clone(), speed, window);
+        let trial = Trial::new(workload.clone(), speed, window, is_traced);
         executor.run(&trial, yields)?;
-        Ok(trial.results())
+        let results = trial.results();
+        if let Some(mut detail) = trial.detail() {
+            let mut details = details.borrow_mut();
+            if let Some(earlier) = details.remove(&(executor, yields)) {
+                detail.merge(earlier);
+            }
+            details.insert((executor, yields), detail);
+        }
+        Ok(results)
     };
     let (mut ways, refused) =
         take_turns(executors, workload.has_checkpoints(), window, rounds, run)?;
     let fastest = workload.fastest();
     let by_executor = ways.chunk_by_mut(|a, b| a.executor == b.executor);
-    let executors = by_executor.map(|ways| better_of(ways, fastest)).collect();
+    let mut executors: Vec<_> = by_executor.map(|ways| better_of(ways, fastest)).collect();
+    for result in &mut executors {
+        result.detail = details.borrow_mut().remove(&(result.executor, result.yields));
+    }
     Ok(Comparison { executors, refused, fastest })
 }
 
@@ -56,7 +74,7 @@ fn better_of(ways: &mut [Way<Vec<DagResult>>], fastest: usize) -> ExecutorResult
     ways.sort_by(|a, b| p99(a).total_cmp(&p99(b)));
     let Way { executor, yields, ref result } = ways[0];
     let other_way = ways.get(1).map(|way| way.result.clone());
-    ExecutorResult { executor, yields, dags: result.clone(), other_way }
+    ExecutorResult { executor, yields, dags: result.clone(), other_way, detail: None }
 }
 
 #[cfg(test)]

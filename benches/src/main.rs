@@ -1,8 +1,10 @@
 //! Runs periodic DAG workloads on redag and on its peers, and compares their timing.
 
+mod analysis;
 mod autoware;
 mod comparison;
 mod executors;
+mod html;
 mod os;
 mod output;
 mod recorder;
@@ -18,11 +20,12 @@ mod workload;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, ValueEnum};
-use comparison::{ExecutorResult, compare};
+use comparison::{Comparison, compare};
 use executors::{Executor, Mode};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 use workload::Workload;
 
@@ -59,6 +62,8 @@ enum Command {
         #[arg(long, conflicts_with = "preemption", hide_possible_values = true)]
         executor: Option<Executor>,
     },
+    /// Bounds each DAG's response time, explains it, and fails if one has no bound
+    Analyze(analysis::Options),
     /// Runs the Autoware reference system on several executors in turn, and reports its indicators
     Autoware(autoware::Options),
     #[command(name = autoware::process::COMMAND, hide = true)]
@@ -97,11 +102,41 @@ struct Common {
     /// Prints JSON instead of a table
     #[arg(long)]
     json: bool,
+    /// Also writes the results, with charts, as one HTML page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 impl Common {
-    fn show(&self, result: ExecutorResult) -> String {
-        if self.json { output::json(&result) } else { output::table(&[result]) }
+    /// Calls `measure` with the workload and whether to trace it, and writes the page if one is
+    /// wanted. Returns what `show` makes of the results.
+    fn report(
+        &self,
+        method: &str,
+        measure: impl FnOnce(Arc<Workload>, bool) -> Result<Comparison>,
+        show: fn(&Self, &Comparison) -> String,
+    ) -> Result<String> {
+        let workload = Arc::new(Workload::load(&self.file)?);
+        let check = |path| html::Destination::check(path, &self.file);
+        let destination = self.html.as_deref().map(check).transpose()?;
+        let comparison = measure(workload.clone(), destination.is_some())?;
+        let text = show(self, &comparison);
+        if let Some(destination) = destination {
+            let method = format!("{:?} of releases, {method}.", self.seconds);
+            html::page(&self.file, &method, &workload, &comparison)
+                .and_then(|page| destination.write(&page))
+                // A full disk should not cost the figures of a long run.
+                .inspect_err(|_| drop(writeln!(std::io::stdout(), "{text}")))?;
+        }
+        Ok(text)
+    }
+
+    fn show_one(&self, Comparison { executors, .. }: &Comparison) -> String {
+        if self.json { output::json(&executors[0]) } else { output::table(executors) }
+    }
+
+    fn show_all(&self, comparison: &Comparison) -> String {
+        if self.json { output::json(comparison) } else { output::summary(comparison) }
     }
 }
 
@@ -118,14 +153,18 @@ fn parse_within(text: &str, least: f64, most: f64) -> Result<f64> {
 fn execute(command: Command) -> Result<String> {
     match command {
         Command::Run { common, executor } => {
-            let mut comparison =
-                compare(Workload::load(&common.file)?, &[executor], common.seconds, 1)?;
-            Ok(common.show(comparison.executors.remove(0)))
+            let measure =
+                |workload, is_traced| compare(workload, &[executor], common.seconds, 1, is_traced);
+            common.report("measured once", measure, Common::show_one)
         }
         Command::Simulate { common, preemption, executor } => {
             let executor = executor.unwrap_or(preemption.into());
-            let workload = Workload::load(&common.file)?;
-            Ok(common.show(simulation::simulate(workload, executor, common.seconds)?))
+            let measure = |workload: Arc<Workload>, is_traced| {
+                let fastest = workload.fastest();
+                let result = simulation::simulate(workload, executor, common.seconds, is_traced)?;
+                Ok(Comparison { executors: vec![result], refused: Vec::new(), fastest })
+            };
+            common.report("simulated in virtual time", measure, Common::show_one)
         }
         Command::Compare { common, mut executors, rounds } => {
             if executors.is_empty() {
@@ -133,10 +172,19 @@ fn execute(command: Command) -> Result<String> {
             }
             executors.sort();
             executors.dedup();
-            let comparison =
-                compare(Workload::load(&common.file)?, &executors, common.seconds, rounds)?;
-            Ok(if common.json { output::json(&comparison) } else { output::summary(&comparison) })
+            let measure = |workload, is_traced| {
+                compare(workload, &executors, common.seconds, rounds, is_traced)
+            };
+            let method = match rounds {
+                1 => "measured once".to_owned(),
+                _ => format!(
+                    "measured in {rounds} rounds. The table and the bars give each figure's \
+                     median; the curves and the worst jobs are from all rounds"
+                ),
+            };
+            common.report(&method, measure, Common::show_all)
         }
+        Command::Analyze(options) => analysis::run(&options),
         Command::Autoware(options) => autoware::run(options),
         Command::AutowareRun { request } => autoware::process::serve(&request),
         #[cfg(feature = "ros")]

@@ -12,35 +12,47 @@ pub fn json(result: &impl Serialize) -> String {
     serde_json::to_string(result).expect("results hold only strings and numbers")
 }
 
+pub const HEADINGS: [&str; 9] =
+    ["DAG", "executor", "yields", "released", "missed", "", "p50 µs", "p99 µs", "max µs"];
+
 /// A row for each DAG and executor, grouped by DAG.
 pub fn table(results: &[ExecutorResult]) -> String {
-    let headings =
-        ["DAG", "executor", "yields", "released", "missed", "", "p50 µs", "p99 µs", "max µs"];
-    let row = |place: usize, ExecutorResult { executor, yields, dags, .. }: &ExecutorResult| {
-        let dag = &dags[place];
-        let Response { p50, p99, max } = dag.response_us;
-        let cells = [
-            dag.name.escape_debug().to_string(),
-            executor.to_string(),
-            yes_or_no(*yields).to_owned(),
-            dag.released.to_string(),
-            dag.missed.to_string(),
-            format!("{:.2}%", 100.0 * dag.missed as f64 / dag.released as f64),
-        ];
-        cells.into_iter().chain([p50, p99, max].map(|us| format!("{us:.0}"))).collect()
+    let row = |place: usize, result: &ExecutorResult| {
+        let name = result.dags[place].name.escape_debug().to_string();
+        std::iter::once(name).chain(cells(place, result)).collect()
     };
     let rows_of = |place| results.iter().map(move |result| row(place, result));
-    markdown(headings, 3, (0..results[0].dags.len()).flat_map(rows_of))
+    markdown(HEADINGS, 3, (0..results[0].dags.len()).flat_map(rows_of))
 }
 
-/// The table, and how each mode of redag did on the fastest DAG.
-pub fn summary(Comparison { executors, refused, fastest }: &Comparison) -> String {
+/// The cells that follow the name of the DAG at `place`.
+pub fn cells(place: usize, result: &ExecutorResult) -> impl Iterator<Item = String> {
+    let dag = &result.dags[place];
+    let Response { p50, p99, max } = dag.response_us;
+    let cells = [
+        result.executor.to_string(),
+        yes_or_no(result.yields).to_owned(),
+        dag.released.to_string(),
+        dag.missed.to_string(),
+        format!("{:.2}%", dag.missed_percent()),
+    ];
+    cells.into_iter().chain([p50, p99, max].map(|us| format!("{us:.0}")))
+}
+
+/// The table, and the verdicts.
+pub fn summary(comparison: &Comparison) -> String {
+    let mut lines = vec![table(&comparison.executors), String::new()];
+    lines.extend(verdicts(comparison));
+    lines.join("\n").trim_end().to_owned()
+}
+
+/// How each mode of redag did on the fastest DAG, and which executors did not run.
+pub fn verdicts(Comparison { executors, refused, fastest }: &Comparison) -> Vec<String> {
     let p99 = |result: &ExecutorResult| (result.executor, result.dags[*fastest].response_us.p99);
     let name = format!("p99 of {:?}", executors[0].dags[*fastest].name);
-    let mut lines = vec![table(executors), String::new()];
-    lines.extend(against_best_peer(&name, &executors.iter().map(p99).collect::<Vec<_>>()));
+    let mut lines = against_best_peer(&name, &executors.iter().map(p99).collect::<Vec<_>>());
     lines.extend(refusals(refused));
-    lines.join("\n").trim_end().to_owned()
+    lines
 }
 
 /// The columns after the first `labels` hold numbers.

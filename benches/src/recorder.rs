@@ -15,6 +15,12 @@ pub struct DagResult {
     pub response_us: Response,
 }
 
+impl DagResult {
+    pub fn missed_percent(&self) -> f64 {
+        100.0 * self.missed as f64 / self.released as f64
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Response {
     pub p50: f64,
@@ -62,6 +68,18 @@ impl Recorder {
             self.max = self.max.max(response);
             self.recorded += 1;
         }
+    }
+
+    /// The oldest release in the window that no job has answered.
+    pub fn waiting(&self) -> Option<u64> {
+        (!self.is_complete()).then_some(self.recorded)
+    }
+
+    /// How many responses took each number of nanoseconds, to three digits.
+    pub fn responses(&self) -> impl Iterator<Item = (u64, u64)> {
+        let max = self.max.as_nanos() as u64;
+        let buckets = self.nanos.iter_recorded();
+        buckets.map(move |bucket| (bucket.value_iterated_to().min(max), bucket.count_at_value()))
     }
 
     pub fn is_complete(&self) -> bool {

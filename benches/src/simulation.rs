@@ -17,9 +17,10 @@ const MOST_STAGE_RUNS: u128 = 200_000_000;
 const STEPS: u32 = 10_000;
 
 pub fn simulate(
-    workload: Workload,
+    workload: Arc<Workload>,
     executor: Executor,
     window: Duration,
+    is_traced: bool,
 ) -> Result<ExecutorResult> {
     let mode = match executor {
         Executor::Redag => Mode::AwaitPoints,
@@ -42,7 +43,7 @@ pub fn simulate(
     let mut sim =
         Runtime::builder().workers(workload.workers).preemption(mode.into()).simulate()?;
     let yields = workload.has_checkpoints();
-    let trial = Trial::simulated(Arc::new(workload), sim.now(), window);
+    let trial = Trial::simulated(workload, sim.now(), window, is_traced);
     trial.spawn_on_redag(&sim)?;
     let style = ProgressStyle::with_template("{bar:30} {percent}% simulated, {eta} to go")?;
     let progress = ProgressBar::new(window.as_millis() as u64).with_style(style);
@@ -51,5 +52,6 @@ pub fn simulate(
         progress.set_position(sim.elapsed().as_millis() as u64);
     }
     progress.finish_and_clear();
-    Ok(ExecutorResult { executor, yields, dags: trial.results(), other_way: None })
+    let dags = trial.results();
+    Ok(ExecutorResult { executor, yields, dags, other_way: None, detail: trial.detail() })
 }

@@ -1,17 +1,22 @@
 //! One run of a workload on one executor: the work, the clock and the recorders that every
 //! executor is given alike.
 
+mod detail;
 mod peer;
 mod redag;
+pub mod trace;
+
+pub use detail::Detail;
 
 use crate::executors::{Peer, Scenario, Task};
 use crate::recorder::{DagResult, Recorder};
 use crate::work::{Speed, spin};
-use crate::workload::{Dag, Stage, Workload};
+use crate::workload::{Dag, Workload};
 use ::redag::{DagError, DagHandle, Handle};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+use trace::Trace;
 
 /// How long the DAGs may go on after the window to answer its last releases.
 pub const DRAIN: Duration = Duration::from_secs(5);
@@ -30,6 +35,8 @@ pub struct Trial {
     dags: Vec<DagTrial>,
     incomplete_dags: AtomicUsize,
     abandoned: AtomicBool,
+    /// Only for a report, since every stage contends for it.
+    trace: Option<Mutex<Trace>>,
 }
 
 #[derive(Debug)]
@@ -44,6 +51,7 @@ struct DagTrial {
 pub struct StageTrial {
     trial: Arc<Trial>,
     dag: usize,
+    stage: usize,
     is_sink: bool,
     work: Work,
 }
@@ -62,18 +70,29 @@ struct Steps {
 }
 
 impl Trial {
-    pub fn new(workload: Arc<Workload>, speed: Speed, window: Duration) -> Arc<Self> {
+    /// One that has a [`Self::detail`] if it `is_traced`.
+    pub fn new(
+        workload: Arc<Workload>,
+        speed: Speed,
+        window: Duration,
+        is_traced: bool,
+    ) -> Arc<Self> {
         // Time for any executor to start its threads and tasks.
         let threads = workload.stages().count() + 10 * workload.workers;
         let start = Instant::now()
             + Duration::from_millis(100)
             + Duration::from_micros(200) * threads as u32;
-        Self::starting_at(start, workload, Some(speed), window)
+        Self::starting_at(start, workload, Some(speed), window, is_traced)
     }
 
     /// One whose work takes virtual time, from the simulation's `now`.
-    pub fn simulated(workload: Arc<Workload>, now: Instant, window: Duration) -> Arc<Self> {
-        Self::starting_at(now, workload, None, window)
+    pub fn simulated(
+        workload: Arc<Workload>,
+        now: Instant,
+        window: Duration,
+        is_traced: bool,
+    ) -> Arc<Self> {
+        Self::starting_at(now, workload, None, window, is_traced)
     }
 
     fn starting_at(
@@ -81,6 +100,7 @@ impl Trial {
         workload: Arc<Workload>,
         speed: Option<Speed>,
         window: Duration,
+        is_traced: bool,
     ) -> Arc<Self> {
         let dag = |dag: &Dag| DagTrial {
             sinks: dag.stages.iter().filter(|stage| stage.is_sink).count(),
@@ -89,6 +109,7 @@ impl Trial {
         };
         let dags: Vec<_> = workload.dags.iter().map(dag).collect();
         let incomplete_dags = AtomicUsize::new(dags.len());
+        let trace = is_traced.then(|| Mutex::new(Trace::new(workload.clone())));
         Arc::new(Self {
             workload,
             start,
@@ -97,10 +118,12 @@ impl Trial {
             dags,
             incomplete_dags,
             abandoned: false.into(),
+            trace,
         })
     }
 
-    pub fn stage(self: &Arc<Self>, dag: usize, stage: &Stage) -> StageTrial {
+    pub fn stage(self: &Arc<Self>, dag: usize, place: usize) -> StageTrial {
+        let stage = &self.workload.dags[dag].stages[place];
         let (total, between_checkpoints) = (stage.work, stage.checkpoint.unwrap_or(stage.work));
         let work = match self.speed {
             Some(speed) => Work::Counted(Steps {
@@ -110,7 +133,7 @@ impl Trial {
             }),
             None => Work::Virtual { total, between_checkpoints },
         };
-        StageTrial { trial: self.clone(), dag, is_sink: stage.is_sink, work }
+        StageTrial { trial: self.clone(), dag, stage: place, is_sink: stage.is_sink, work }
     }
 
     /// Stages ask this themselves, so that a `SCHED_FIFO` run ends even if it starves the thread
@@ -132,6 +155,22 @@ impl Trial {
         self.workload.dags.iter().zip(&self.dags).map(result).collect()
     }
 
+    /// Call it after [`Self::results`], which counts the releases that were never answered.
+    pub fn detail(&self) -> Option<Detail> {
+        let end = self.window + DRAIN;
+        let timeline = self.trace.as_ref()?.lock().unwrap().timeline(end);
+        let responses = |dag: &DagTrial| dag.recorder.lock().unwrap().responses().collect();
+        Some(Detail { responses: self.dags.iter().map(responses).collect(), timeline })
+    }
+
+    /// Reads the clock under the lock, so that the notes are in order of time.
+    fn note(&self, note: impl FnOnce(&mut Trace, Duration)) {
+        if let Some(trace) = &self.trace {
+            let mut trace = trace.lock().unwrap();
+            note(&mut trace, ::redag::time::now() - self.start);
+        }
+    }
+
     fn cut_off(&self) -> Instant {
         self.start + self.window + DRAIN
     }
@@ -145,6 +184,7 @@ impl Trial {
         let mut recorder = recorder.lock().unwrap();
         if now < self.cut_off() && !recorder.is_complete() {
             recorder.finish(job, now - self.start);
+            self.note(|trace, _| trace.answer(dag, job, now - self.start, recorder.waiting()));
             self.incomplete_dags.fetch_sub(recorder.is_complete().into(), Ordering::Relaxed);
         }
     }
@@ -179,6 +219,7 @@ impl Scenario for Trial {
 impl StageTrial {
     /// Does the stage's work for job `job`, and awaits `checkpoint` between its stretches.
     pub async fn run<F: Future<Output = ()>>(&self, job: u64, checkpoint: impl Fn() -> F) {
+        self.trial.note(|trace, now| trace.begin(self.dag, self.stage, job, now));
         let is_done = match self.work {
             Work::Counted(steps) => self.count(steps, checkpoint).await,
             Work::Virtual { total, between_checkpoints } => {
@@ -186,6 +227,7 @@ impl StageTrial {
                 true
             }
         };
+        self.trial.note(|trace, now| trace.end(self.dag, self.stage, now));
         if is_done && self.is_sink {
             self.trial.sink_finished(self.dag, job);
         }

@@ -38,10 +38,10 @@ fn stages<P: Peer>(trial: &Arc<Trial>, yields: bool) -> Vec<PeerStage<P>> {
     for (place, dag) in trial.workload.dags.iter().enumerate() {
         let permits = dag.max_active.map(|cap| Arc::new(Semaphore::new(cap)));
         let first = all.len();
-        all.extend(dag.stages.iter().enumerate().map(|(index, stage)| PeerStage {
+        all.extend((0..dag.stages.len()).map(|index| PeerStage {
             period: dag.period,
             trial: trial.clone(),
-            work: trial.stage(place, stage),
+            work: trial.stage(place, index),
             yields,
             keeps_time: index == 0,
             permits: permits.clone(),

@@ -14,8 +14,8 @@ pub fn spawn(trial: &Arc<Trial>, runtime: &Handle) -> Result<Vec<DagHandle>, Dag
             .max_active(dag.max_active.unwrap_or(usize::MAX))
             .start_at(trial.start);
         let mut ports: Vec<Port<u64>> = Vec::new();
-        for stage in &dag.stages {
-            let adder = Adder { builder: &mut builder, trial, dag: place, stage };
+        for (index, stage) in dag.stages.iter().enumerate() {
+            let adder = Adder { builder: &mut builder, trial, dag: place, stage: index };
             let port = match stage.after[..] {
                 [] => adder.add(ThisJob, |job| job.index()),
                 [only] => adder.add(&ports[only], |index| *index),
@@ -35,19 +35,19 @@ struct Adder<'a> {
     builder: &'a mut DagBuilder,
     trial: &'a Arc<Trial>,
     dag: usize,
-    stage: &'a crate::workload::Stage,
+    stage: usize,
 }
 
 impl Adder<'_> {
     /// Each stage passes the job's index on, as the peers' stages do.
     fn add<I: Inputs>(self, inputs: I, index_of: fn(I::Value) -> u64) -> Port<u64> {
         let stage = self.trial.stage(self.dag, self.stage);
-        let port =
-            self.builder.stage_with(&self.stage.name, stage, inputs, async move |stage, input| {
-                let index = index_of(input);
-                stage.run(index, redag::checkpoint).await;
-                index
-            });
+        let name = &self.trial.workload.dags[self.dag].stages[self.stage].name;
+        let port = self.builder.stage_with(name, stage, inputs, async move |stage, input| {
+            let index = index_of(input);
+            stage.run(index, redag::checkpoint).await;
+            index
+        });
         Port::clone(&port)
     }
 }

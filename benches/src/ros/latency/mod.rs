@@ -93,7 +93,7 @@ fn observe(
     start_load: impl FnOnce(&Arc<Trial>) -> Result<()>,
 ) -> Result<Heard> {
     let workload = Arc::new(Workload::parse(include_str!("load.toml"))?);
-    let trial = || Trial::new(workload, run.speed, schedule.end.saturating_sub(now()));
+    let trial = || Trial::new(workload, run.speed, schedule.end.saturating_sub(now()), false);
     let load = (run.case.scenario == Scenario::Load).then(trial);
     load.as_ref().map(start_load).transpose()?;
     let cpu_percent = schedule.watch_cpu();

@@ -1,0 +1,103 @@
+//! The distribution of one DAG's response times, with a curve for each executor.
+
+use super::chart::{self, Canvas, DEADLINE, GRID};
+use super::{Traced, text};
+use crate::workload::Dag;
+use anyhow::Result;
+use maud::{Markup, html};
+use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+const SIZE: (u32, u32) = (520, 280);
+
+/// Times further apart than this factor get a log axis.
+const WIDEST_LINEAR: f64 = 20.0;
+
+/// Nanoseconds, and the percentage of the releases that were answered within them.
+type Curve = Vec<(f64, f64)>;
+
+pub fn figure(dag: &Dag, place: usize, runs: &[Traced]) -> Result<Markup> {
+    let curve = |(result, detail): &Traced| {
+        (chart::colour(result.executor), steps(&detail.responses[place]))
+    };
+    // In reverse, so that redag's is on top.
+    let curves: Vec<_> = runs.iter().rev().map(curve).collect();
+    let deadline = (dag.deadline.as_nanos() as f64).max(1.0);
+    let times = curves.iter().flat_map(|(_, curve)| curve).map(|point| point.0);
+    let (least, most) = times.fold((deadline, deadline), |(a, b), time| (a.min(time), b.max(time)));
+    let is_log = most / least > WIDEST_LINEAR;
+    let svg = chart::svg(SIZE, |canvas| match is_log {
+        true => {
+            let times = least / 1.3..most * 1.3;
+            let ticks = log_ticks(&times);
+            draw(canvas, times.log_scale().with_key_points(ticks), &curves, deadline)
+        }
+        false => draw(canvas, 0.0..most * 1.05, &curves, deadline),
+    })?;
+    Ok(html! {
+        figure {
+            figcaption {
+                b { bdi { (text::name(&dag.name)) } }
+                " every " (text::duration(dag.period)) @if is_log { ", log axis" }
+            }
+            (svg)
+        }
+    })
+}
+
+/// plotters labels only the powers of ten, of which there may be just one.
+fn log_ticks(times: &Range<f64>) -> Vec<f64> {
+    let decades = (times.end / times.start).log10();
+    let steps: &[f64] = if decades < 2.7 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+    let powers = (0..24).step_by((decades / 8.0).ceil() as usize).map(|power| 10f64.powi(power));
+    let ticks = powers.flat_map(|power| steps.iter().map(move |step| step * power));
+    ticks.filter(|tick| times.contains(tick)).collect()
+}
+
+/// Leaves out the steps that are too small to see, but never the last.
+fn steps(responses: &BTreeMap<u64, u64>) -> Curve {
+    let total: u64 = responses.values().sum();
+    let (mut curve, mut answered) = (Curve::new(), 0);
+    for (&nanos, &count) in responses {
+        answered += count;
+        let (time, share) = ((nanos as f64).max(1.0), 100.0 * answered as f64 / total as f64);
+        let (last_time, last_share) = curve.last().copied().unwrap_or_default();
+        if share - last_share >= 0.5 || time > last_time * 1.05 || answered == total {
+            curve.extend([(time, last_share), (time, share)]);
+        }
+    }
+    curve
+}
+
+fn draw<X>(canvas: &Canvas, times: X, curves: &[(RGBColor, Curve)], deadline: f64) -> Result<()>
+where
+    X: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
+{
+    let mut plot = ChartBuilder::on(canvas)
+        .margin_top(24)
+        .margin_right(24)
+        .x_label_area_size(28)
+        .y_label_area_size(48)
+        .build_cartesian_2d(times, 0.0..100.0)?;
+    plot.configure_mesh()
+        .x_labels(7)
+        .y_labels(6)
+        .light_line_style(TRANSPARENT)
+        .max_light_lines(0)
+        .bold_line_style(GRID)
+        .label_style(chart::font())
+        .x_label_formatter(&|&nanos| text::time(nanos))
+        .y_label_formatter(&|share| format!("{share:.0}%"))
+        .draw()?;
+    for (colour, curve) in curves {
+        plot.draw_series(LineSeries::new(curve.iter().copied(), colour.stroke_width(2)))?;
+        plot.draw_series(curve.last().map(|&slowest| Circle::new(slowest, 3, colour.filled())))?;
+    }
+    let (x, bottom) = plot.backend_coord(&(deadline, 0.0));
+    let side = if x > SIZE.0 as i32 / 2 { HPos::Right } else { HPos::Left };
+    chart::mark(canvas, (x, 18), bottom, DEADLINE)?;
+    chart::label(canvas, &format!("deadline {}", text::time(deadline)), (x, 9), side, DEADLINE)
+}
