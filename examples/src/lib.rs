@@ -8,4 +8,6 @@ pub mod drive;
 #[doc = include_str!("../../docs/pipelines.md")]
 #[doc = include_str!("../../docs/events.md")]
 #[doc = include_str!("../../docs/time.md")]
+#[doc = include_str!("../../docs/analysis.md")]
+#[doc = include_str!("../../docs/troubleshooting.md")]
 struct Manual;

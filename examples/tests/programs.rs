@@ -46,3 +46,19 @@ fn tokio_library_gets_its_answers_inside_a_stage() {
     let expected = String::from_iter((96..=100).rev().map(|n| format!("battery at {n}%\n")));
     assert_eq!(output_of(env!("CARGO_BIN_EXE_tokio_library")), expected);
 }
+
+#[test]
+fn why_late_misses_is_told_why_and_then_misses_nothing() {
+    let directory = env!("CARGO_TARGET_TMPDIR");
+    let mut program = Command::new(env!("CARGO_BIN_EXE_why_late"));
+    let output = program.arg("--simulate").current_dir(directory).output().unwrap();
+    let output = String::from_utf8(output.stdout).unwrap();
+    let manual = include_str!("../../docs/troubleshooting.md");
+    assert!(
+        output.contains("mapping/optimise held a worker") && manual.contains(&output),
+        "{output}"
+    );
+    assert!(output.ends_with("control missed 0 of 500.\n"), "{output}");
+    let trace = std::fs::read_to_string(format!("{directory}/why_late.json")).unwrap();
+    assert!(trace.contains("mapping/optimise"));
+}

@@ -8,7 +8,7 @@ pub mod tokio;
 
 pub use peer::{Peer, Task, Timer};
 
-use ::redag::{DagError, DagHandle, Handle, Preemption, Runtime};
+use ::redag::{DagError, DagHandle, Handle, Preemption, Recording, Runtime};
 use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,8 @@ pub trait Scenario: Send + Sync {
 pub enum Executor {
     /// redag in its default mode
     Redag,
+    /// The same, recording a trace of its last 100,000 events
+    RedagTraced,
     /// redag with `Preemption::Nice`
     RedagNice,
     /// The same without time slices, as on Linux before 6.12
@@ -99,6 +101,9 @@ impl Executor {
         let unslice = || crate::os::use_default_slice().expect("a thread may reset its own slice");
         match self {
             Self::Redag => redag::run(scenario, mode(Mode::AwaitPoints)),
+            Self::RedagTraced => {
+                redag::run(scenario, Runtime::builder().trace(Recording::last(100_000)))
+            }
             Self::RedagNice => redag::run(scenario, mode(Mode::Nice)),
             Self::RedagNiceNoSlices => {
                 redag::run(scenario, mode(Mode::Nice).on_thread_start(unslice))
@@ -113,9 +118,9 @@ impl Executor {
     }
 
     pub fn is_peer(self) -> bool {
-        !matches!(
+        matches!(
             self,
-            Self::Redag | Self::RedagNice | Self::RedagNiceNoSlices | Self::RedagRealtime
+            Self::Tokio | Self::TokioTimerfd | Self::Smol | Self::Threads | Self::ThreadsFifo
         )
     }
 

@@ -49,11 +49,15 @@ impl TryFrom<Value> for Span {
         let Value::String(text) = value else {
             return Err(format!("the duration {value} has no unit; {REMEDY}"));
         };
-        // Keyboards give the Greek letter as often as the micro sign.
-        match humantime::parse_duration(&text.replace('\u{3bc}', "\u{b5}")) {
+        match parse_duration(&text) {
             Ok(span) if !span.is_zero() && span <= LONGEST => Ok(Self(span)),
             Ok(_) => Err(format!("the duration {text:?} must be above zero and at most an hour")),
             Err(error) => Err(format!("{text:?} is not a duration ({error}); {REMEDY}")),
         }
     }
+}
+
+pub fn parse_duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    // Keyboards give the Greek letter as often as the micro sign.
+    humantime::parse_duration(&text.replace('\u{3bc}', "\u{b5}"))
 }

@@ -2,6 +2,8 @@
 
 mod file;
 
+pub use file::parse_duration;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use file::{DagTable, WorkloadFile};
 use petgraph::algo::{kosaraju_scc, toposort};

@@ -129,8 +129,9 @@ fn under_realtime_readers_have_their_lanes_priority_and_the_middleware_the_highe
         let named = stats.filter(|stat| stat.comm.starts_with(prefix));
         std::collections::BTreeSet::from_iter(named.map(|stat| stat.rt_priority.unwrap()))
     };
+    // The reader of the parameter services has plain priority.
     wait_until(|| {
-        child.output().contains("not testing") || priorities_of("ros-reader") == [42, 43].into()
+        child.output().contains("not testing") || priorities_of("ros-reader") == [0, 42, 43].into()
     });
     match child.output().lines().find(|line| line.contains("not testing")) {
         Some(refusal) => {

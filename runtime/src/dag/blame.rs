@@ -2,7 +2,7 @@
 
 use super::path::Path;
 use crate::monitor::{Delay, StageStats, Stuck};
-use crate::scheduler::{LaneId, Priority, Scheduler, Spell, SpellKind, TaskName, Time};
+use crate::scheduler::{Priority, Scheduler, SpellKind, Stretch, TaskName, Time};
 use std::time::Duration;
 
 /// A delay, and how long it was.
@@ -37,16 +37,22 @@ impl Window<'_> {
             return (Delay::Cap, for_permit);
         }
         let excess = (own + for_worker + for_permit).saturating_sub(budget);
-        self.cause_of_wait(for_worker + for_permit, excess)
+        self.cause_of_wait(for_worker + for_permit, excess, path.longest_wait)
     }
 
-    /// For `waited` without a worker, of which `excess` was too much.
-    pub(super) fn cause_of_wait(self, waited: Duration, excess: Duration) -> Finding {
+    /// For `waited` without a worker, of which `excess` was too much. A lower task is named only if it
+    /// had a worker during the `longest` wait, since at other times it may have been in nobody's way.
+    pub(super) fn cause_of_wait(
+        self,
+        waited: Duration,
+        excess: Duration,
+        (longest, since): (Duration, Time),
+    ) -> Finding {
         let lane = self.scheduler.lane_of(self.priority);
         let mut blocker: Option<(Duration, Duration, TaskName)> = None;
         let [mut blocked, mut not_run, mut longest_not_run, mut above] = [Duration::ZERO; 4];
-        self.scheduler.spells_since(self.from, self.to, |spell, _| {
-            let overlap = overlap(spell, self.from, self.to);
+        self.scheduler.spells_since(self.from, self.to, |spell| {
+            let overlap = spell.overlap(self.from, self.to);
             match &spell.kind {
                 SpellKind::Busy if spell.lane > lane => above += overlap,
                 _ if spell.lane != lane => {}
@@ -56,8 +62,9 @@ impl Window<'_> {
                 }
                 SpellKind::Held(task, priority) if *priority < self.priority => {
                     blocked += overlap;
-                    if blocker.as_ref().is_none_or(|&(most, ..)| overlap > most) {
-                        blocker = Some((overlap, spell.length, task.clone()));
+                    let in_the_way = spell.overlap(since, since.plus(longest));
+                    if in_the_way > blocker.as_ref().map_or(longest / 8, |&(most, ..)| most) {
+                        blocker = Some((in_the_way, spell.length, task.clone()));
                     }
                 }
                 SpellKind::Held(..) | SpellKind::Busy => {}
@@ -69,7 +76,8 @@ impl Window<'_> {
         let not_run = if above >= not_run / 2 { Duration::ZERO } else { not_run };
         match blocker {
             Some((_, length, task)) if is_decisive(blocked) && blocked >= not_run => {
-                (Delay::Blocked { by: task.label(), dag: task.dag() }, length)
+                let dag = task.dag().filter(|_| self.scheduler.workers_in(lane) > 1);
+                (Delay::Blocked { by: task.label(), dag }, length)
             }
             _ if !not_run.is_zero() && is_decisive(not_run) => {
                 (Delay::WorkersNotRun, longest_not_run)
@@ -79,26 +87,17 @@ impl Window<'_> {
     }
 }
 
-fn overlap(spell: &Spell, from: Time, to: Time) -> Duration {
-    spell.to.min(to).since(spell.from.max(from)).min(spell.length)
-}
-
 /// What is stuck now, each with the time since which it has been.
 pub(crate) fn stuck(scheduler: &Scheduler) -> Vec<(Time, Stuck)> {
-    let (now, mut held, mut busy) = (scheduler.clock.now(), Vec::new(), Vec::new());
-    scheduler.spells_since(Time::AT_ONCE, now, |spell, is_ongoing| match &spell.kind {
-        SpellKind::Held(task, _) if is_ongoing && spell.length >= STUCK_AFTER => {
-            held.push((spell.lane, spell.from, Stuck { name: task.label(), held: spell.length }));
-        }
-        SpellKind::Busy => busy.push(spell.clone()),
-        _ => {}
-    });
-    // A worker that higher lanes starve is not stuck.
-    let is_starved = |lane: LaneId, from: Time| {
-        let above = busy.iter().filter(|spell| spell.lane > lane);
-        above.map(|spell| overlap(spell, from, now)).sum::<Duration>()
-            >= now.since(from).mul_f64(0.9) * scheduler.workers_in(lane) as u32
+    let now = scheduler.clock.now();
+    let is_stuck = |stretch: &Stretch| {
+        let limit = STUCK_AFTER.max(stretch.task.name.declared_stretch().saturating_mul(2));
+        now.since(stretch.from) >= limit && scheduler.time_in(stretch, now) >= limit
     };
-    held.retain(|&(lane, from, _)| !is_starved(lane, from));
-    held.into_iter().map(|(_, from, stuck)| (from, stuck)).collect()
+    let stuck = scheduler.stretches().into_iter().filter(is_stuck);
+    stuck
+        .map(|Stretch { task, from, .. }| {
+            (from, Stuck { name: task.name.label(), held: now.since(from) })
+        })
+        .collect()
 }

@@ -1,11 +1,10 @@
 //! Describes a runtime's DAGs to the analysis, with all that it knows the model to leave out.
 
-use super::error::Problem;
 use super::graph::{Graph, Vertex};
 use super::settings::Settings;
-use super::{DagBuilder, DagError, Registry};
+use super::{DagBuilder, DagHandle, Registry, blame};
 use crate::analysis::{Assumptions, Cost, DagModel, Gap, Preempting, StageModel, System};
-use crate::monitor::{DagStats, StageStats, on_one_line};
+use crate::monitor::{DagStats, Delay, StageStats, Stuck, on_one_line};
 use crate::scheduler::{Census, Priority};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -39,6 +38,15 @@ impl Registry {
         planned: impl IntoIterator<Item = &'a DagBuilder>,
         assumptions: Assumptions,
     ) -> System {
+        self.describe_with(&self.running(), planned, assumptions)
+    }
+
+    pub(super) fn describe_with<'a>(
+        &self,
+        running: &[DagHandle],
+        planned: impl IntoIterator<Item = &'a DagBuilder>,
+        assumptions: Assumptions,
+    ) -> System {
         let is_realtime = matches!(self.platform.lanes, Lanes::Realtime(_));
         let preempting = if is_realtime { Preempting::Immediately } else { Preempting::AtAwaits };
         let system = System {
@@ -46,11 +54,24 @@ impl Registry {
             ..System::new(self.platform.workers, preempting)
         };
         let mut description = Description { system, assumptions };
-        for dag in self.running() {
-            description.add(&dag.0.name, &dag.0.settings, &dag.0.graph, Some(&dag.0.counts()));
+        for DagHandle(dag) in running {
+            let mut stats = dag.counts();
+            for (place, stage) in stats.stages.iter_mut().enumerate() {
+                stage.longest_run = stage.longest_run.max(dag.task(place).meter.so_far()[0]);
+            }
+            description.add(&dag.name, &dag.settings, &dag.graph, Some(&stats));
+        }
+        for (_, Stuck { name, .. }) in blame::stuck(&self.scheduler) {
+            description.gap(Priority::HIGHEST, true, format!("{} is stuck", on_one_line(&name)));
         }
         for DagBuilder { name, settings, graph, .. } in planned {
             description.add(name, settings, graph, None);
+            if let Some(start) = settings.start_at {
+                let now = self.scheduler.clock.instant_of(self.scheduler.clock.now());
+                description.note_start(
+                    now.saturating_duration_since(start).saturating_sub(settings.offset),
+                );
+            }
         }
         let census = self.scheduler.census();
         description.note_tasks(&census);
@@ -60,37 +81,6 @@ impl Registry {
             self.background.has_made_blocking_calls(),
         );
         description.system
-    }
-
-    /// Refuses `planned` if the runtime has admission, and one of them would have no bound or would take
-    /// a running DAG's away.
-    pub(super) fn admit(&self, planned: &[DagBuilder]) -> Result<(), DagError> {
-        let (Some(assumptions), Some(first)) = (self.platform.admission, planned.first()) else {
-            return Ok(());
-        };
-        let refusal = |why: String| DagError {
-            dag: first.name.to_string(),
-            problem: Problem::NotAdmitted(why),
-        };
-        let mut system = self.describe(planned, assumptions);
-        let after = system.analyse().map_err(|error| refusal(error.to_string()))?;
-        if after.is_schedulable() {
-            return Ok(());
-        }
-        // Measured costs may have taken a bound away already, which is not the newcomers' doing.
-        let running = system.dags.len() - planned.len();
-        system = self.describe([], assumptions);
-        let before = system.analyse().map_err(|error| refusal(error.to_string()))?;
-        let had_none = |place: usize, name| {
-            let known = before.dags.get(place).filter(|dag| place < running && dag.name == name);
-            known.is_some_and(|dag| dag.bound().is_none())
-        };
-        let unbounded = after.dags.iter().enumerate().filter(|(_, dag)| dag.bound().is_none());
-        let broken = unbounded.filter(|&(place, dag)| !had_none(place, dag.name.clone()));
-        match Vec::from_iter(broken.map(|(_, dag)| dag.to_string())) {
-            none if none.is_empty() => Ok(()),
-            explanations => Err(refusal(explanations.join("\n"))),
-        }
     }
 }
 
@@ -118,7 +108,12 @@ impl Description {
         for (place, Vertex { name, predecessors, cost, owns_thread }) in
             graph.stages.iter().enumerate()
         {
-            let measured = stats.map(|stats| &stats.stages[place]).filter(|stage| stage.runs > 0);
+            let measured = stats.map(|stats| &stats.stages[place]);
+            let mut blames = stats.iter().flat_map(|stats| &stats.blames);
+            let has_slept = measured.is_some_and(|stage| stage.sleeps > 0)
+                || blames.any(
+                    |blame| matches!(&blame.delay, Delay::Awaiting { stage } if stage == name),
+                );
             // A trigger only hands an event on, unless it is known to do more.
             let usual = if settings.trigger == Some(place) {
                 Some(Cost::new(Duration::ZERO))
@@ -145,7 +140,7 @@ impl Description {
                     true,
                     format!("{stage} runs on a thread of its own, which is no worker"),
                 );
-            } else if measured.is_some_and(|stage| stage.sleeps > 0) {
+            } else if has_slept {
                 self.gap(
                     priority,
                     false,
@@ -158,7 +153,8 @@ impl Description {
 
     /// No declaration is believed against a measurement.
     fn cost_of(&self, declared: Option<Cost>, measured: Option<&StageStats>) -> Option<Cost> {
-        let Some(stats) = measured else { return declared };
+        let is_known = |stats: &&StageStats| stats.runs > stats.idle_runs || declared.is_some();
+        let Some(stats) = measured.filter(is_known) else { return declared };
         let margin = if declared.is_some() { 1.0 } else { self.assumptions.margin? };
         let [work, stretch] =
             [stats.longest_run, stats.longest_stretch].map(|time| time.mul_f64(margin));
@@ -181,7 +177,23 @@ impl Description {
         Some(Cost { work, stretch, awaits: most_awaits.map(|most| most.max(awaits)) })
     }
 
-    fn note_tasks(&mut self, Census { top_spawned, top_ceiling, .. }: &Census) {
+    /// The last DAG's first release was due this long ago.
+    fn note_start(&mut self, ago: Duration) {
+        let dag = self.system.dags.last_mut().expect("it has been added");
+        dag.jitter = dag.jitter.saturating_add(ago.min(dag.period));
+        if ago >= dag.period {
+            let reason = format!(
+                "{} starts with releases that are overdue; give it a later `start_at`",
+                on_one_line(&dag.name)
+            );
+            let priority = dag.priority;
+            self.gap(priority, false, reason);
+        }
+    }
+
+    fn note_tasks(&mut self, Census { top_spawned, top_ceiling, task_stretch, .. }: &Census) {
+        let seen = task_stretch.saturating_sub(self.system.overhead);
+        self.system.task_stretch = self.assumptions.task_stretch.map(|declared| declared.max(seen));
         if let Some(ceiling) = *top_ceiling {
             self.gap(
                 ceiling,
@@ -190,7 +202,6 @@ impl Description {
             );
         }
         let Some(top) = *top_spawned else { return };
-        self.system.task_stretch = self.assumptions.task_stretch;
         self.gap(
             top,
             false,

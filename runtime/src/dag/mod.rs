@@ -7,6 +7,7 @@
 // releases that wait (`releases`, fed by a `calendar` or a `trigger`) and the precedence and
 // permits of the jobs in flight (`progress`).
 
+mod admission;
 mod arrivals;
 mod backlog;
 mod blame;

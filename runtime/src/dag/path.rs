@@ -2,6 +2,7 @@
 
 use super::progress::StageId;
 use crate::monitor::Run;
+use crate::scheduler::Time;
 use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -10,6 +11,8 @@ pub(super) struct Path {
     pub(super) awaiting: Duration,
     pub(super) waiting_for_worker: Duration,
     pub(super) waiting_for_permit: Duration,
+    /// For a worker, and when that began.
+    pub(super) longest_wait: (Duration, Time),
     /// The stages that ran and awaited longest, with how long.
     pub(super) slowest: (Duration, StageId),
     pub(super) sleepiest: (Duration, StageId),
@@ -22,6 +25,7 @@ impl Path {
             awaiting: self.awaiting + run.awaiting,
             waiting_for_worker: self.waiting_for_worker + run.reading.waiting,
             waiting_for_permit: self.waiting_for_permit + run.waiting_for_permit,
+            longest_wait: self.longest_wait.max(run.reading.longest_wait),
             slowest: self.slowest.max((run.reading.running, stage)),
             sleepiest: self.sleepiest.max((run.awaiting, stage)),
         }

@@ -136,7 +136,11 @@ impl Progress {
         let started_at = started_at.unwrap_or(now);
         let unaccounted = now.since(started_at).saturating_sub(reading.running + reading.waiting);
         let awaiting = if reading.sleeps > 0 { unaccounted } else { Duration::ZERO };
-        reading.waiting += lead_in + started_at.since(granted_at);
+        let first_wait = lead_in + started_at.since(granted_at);
+        let since =
+            Time::from_nanos(started_at.nanos().saturating_sub(first_wait.as_nanos() as u64));
+        reading.longest_wait = reading.longest_wait.max((first_wait, since));
+        reading.waiting += first_wait;
         let run = Run { reading, waiting_for_permit: granted_at.since(ready_at), awaiting };
         (run, path.after(stage, &run))
     }

@@ -8,7 +8,7 @@ use super::settings::Settings;
 use super::{DagBuilder, DagError, DagHandle, Platform, Watcher, blame};
 use crate::background::Background;
 use crate::fault::{self, Interrupted};
-use crate::monitor::{DagStats, Outbox, Report};
+use crate::monitor::{DagStats, Failure, Outbox, Report};
 use crate::scheduler::{Runnable, Scheduler, StageName, TaskInfo, TaskName};
 use crate::shim::{Mutex, per_thread};
 use std::cell::RefCell;
@@ -126,7 +126,11 @@ impl Registry {
         let stages = stages.into_iter().enumerate().map(|(index, plan)| {
             let full = control.graph.stages[index].name.clone();
             let stage = plan(Seat::new(control.clone(), self.clone(), index, full.clone()));
-            let name = TaskName::Stage(Arc::new(StageName { dag: control.name.clone(), full }));
+            let cost = control.graph.stages[index].cost.or(settings.cost);
+            let declared_stretch =
+                cost.map_or(Duration::ZERO, |cost| cost.stretch.unwrap_or(cost.work));
+            let name = StageName { dag: control.name.clone(), full, declared_stretch };
+            let name = TaskName::Stage(Arc::new(name));
             let task = TaskInfo::new(self.scheduler.clone(), name.clone(), priority);
             let (registry, control) = (self.clone(), control.clone());
             let whole_life = async move {
@@ -155,10 +159,15 @@ impl Registry {
         drop(forgotten);
     }
 
-    pub(super) fn never_started(&self, name: Arc<str>, settings: Settings) -> DagHandle {
+    pub(super) fn never_started(
+        &self,
+        name: Arc<str>,
+        settings: Settings,
+        refusal: Option<Failure>,
+    ) -> DagHandle {
         let (id, shape) = (self.next_id.fetch_add(1, Relaxed), (settings, Graph::default()));
         let control = Control::new(self.scheduler.clone(), (id, name), shape, None);
-        control.end_unstarted();
+        control.end_unstarted(refusal);
         DagHandle(Arc::new(control))
     }
 

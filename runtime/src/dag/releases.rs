@@ -32,6 +32,8 @@ pub(super) struct Begun {
     pub(super) since_previous: Duration,
     pub(super) skipped: u64,
     pub(super) wanted_since: Time,
+    /// Those of `skipped` that came since the statistics were reset.
+    pub(super) counted_skips: u64,
 }
 
 #[derive(Debug)]
@@ -52,6 +54,8 @@ pub(super) struct Releases {
     wanted_since: Option<Time>,
     /// When the last event would have come if none came sooner than a period after the one before.
     paced_event_at: Option<Time>,
+    /// Those of `skipped_since_begun` that came before the statistics were reset.
+    forgotten_skips: u64,
     is_paused: bool,
     is_closed: bool,
 }
@@ -72,6 +76,7 @@ impl Releases {
             skipped_since_begun: 0,
             wanted_since: None,
             paced_event_at: None,
+            forgotten_skips: 0,
             is_paused: false,
             is_closed: false,
         }
@@ -134,6 +139,9 @@ impl Releases {
         Some(Begun {
             release,
             since_previous: self.last_begun_at.replace(release.at).map_or(self.period, since),
+            counted_skips: self
+                .skipped_since_begun
+                .saturating_sub(std::mem::take(&mut self.forgotten_skips)),
             skipped: std::mem::take(&mut self.skipped_since_begun),
             wanted_since: wanted_since.unwrap_or(release.at),
         })
@@ -175,7 +183,7 @@ impl Releases {
     }
 
     pub(super) fn forget_history(&mut self) {
-        self.paced_event_at = None;
+        (self.paced_event_at, self.forgotten_skips) = (None, self.skipped_since_begun);
     }
 
     pub(super) fn add_to(&self, stats: &mut DagStats, now: Time) {

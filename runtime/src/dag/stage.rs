@@ -71,6 +71,9 @@ impl<I: Send + 'static, O: Send + Sync + 'static, F, R: 'static> Stage<I, O, F, 
                 if is_past(task, cancel_at) {
                     return Err(Expired);
                 }
+                if input.is_none() {
+                    task.meter.has_no_input();
+                }
                 let work = async {
                     let output = body.call.clone().step(state, input.ok_or(Skip)?).await;
                     let output = (body.judge)(output)?;

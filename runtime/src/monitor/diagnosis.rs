@@ -37,7 +37,7 @@ pub enum Delay {
     Blocked {
         /// `dag/stage`, or where the task was spawned.
         by: Arc<str>,
-        /// That stage's DAG.
+        /// That stage's DAG, where there are several workers for a cap to keep it from.
         dag: Option<Arc<str>>,
     },
     /// The workers were busy with work of its own priority or higher.
@@ -59,6 +59,8 @@ pub enum Delay {
 }
 
 /// A task or stage that has had a worker for over a second without awaiting, and still has it.
+///
+/// A stage with a declared [`Cost`](crate::analysis::Cost) must also have taken twice that.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]

@@ -172,7 +172,8 @@ impl Ledger {
         if !is_miss {
             self.streak = 0;
         }
-        self.trace(now, Mark::Ended { job, is_miss: is_miss || skipped > 0 });
+        let (deadline, is_miss) = (release.deadline(), is_miss || skipped > 0);
+        self.trace(now, Mark::Ended { job, release: release.at, deadline, is_miss });
         if is_late {
             self.recent.lateness.record(by);
             self.unexplained += 1;

@@ -16,8 +16,10 @@ pub struct StageStats {
     pub name: Arc<str>,
     /// Whether it [owns a thread](crate::DagBuilder::thread_stage). Its calls there count as running.
     pub owns_thread: bool,
-    /// Its turns, including those in which it had no input and did nothing.
+    /// Its turns.
     pub runs: u64,
+    /// Those in which it had no input, and did nothing.
+    pub idle_runs: u64,
     /// Computing or blocking, without the time for which the OS had taken its CPU away.
     #[cfg_attr(feature = "serde", serde(rename = "running_us", serialize_with = "micros"))]
     pub running: Duration,
@@ -61,6 +63,7 @@ pub(crate) struct Run {
 impl StageStats {
     pub(super) fn add(&mut self, Run { reading, waiting_for_permit, awaiting }: &Run) {
         self.runs += 1;
+        self.idle_runs += u64::from(reading.is_idle);
         self.running += reading.running;
         self.waiting_for_worker += reading.waiting;
         self.waiting_for_permit += *waiting_for_permit;

@@ -1,6 +1,6 @@
 //! What the workers and DAGs did, event by event.
 
-use crate::scheduler::{LaneId, Mark, Record, Recorder, Time};
+use crate::scheduler::{Mark, Record, Scheduler, Stretch, Time};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,9 +36,10 @@ impl Recording {
 pub struct Trace {
     /// Each worker's lane, of which 0 is the lowest.
     pub workers: Vec<usize>,
-    /// Each time that a task or stage had a worker, in the order in which they ended.
+    /// Each time that a task or stage had a worker, in the order in which they ended. One that
+    /// still has it comes last, from its latest await.
     pub slices: Vec<Slice>,
-    /// The jobs that began, in that order.
+    /// The jobs that began or ended, in the order of their releases.
     pub jobs: Vec<TracedJob>,
     /// The releases that were skipped.
     pub skips: Vec<TracedSkip>,
@@ -95,48 +96,47 @@ pub struct TracedSkip {
 }
 
 impl Trace {
-    pub(crate) fn take_from(recorder: &Recorder, workers: Vec<LaneId>) -> Self {
-        let (records, is_frozen) = recorder.take();
-        let (mut trace, mut open) =
-            (Self { workers, is_frozen, ..Self::default() }, BTreeMap::new());
+    pub(crate) fn take_from(scheduler: &Scheduler) -> Option<Self> {
+        let recorder = scheduler.journal.recorder.as_ref()?;
+        let ((records, frozen_at), now) = (recorder.take(), scheduler.clock.now());
+        let open =
+            scheduler.stretches().into_iter().filter(|open| open.from < frozen_at.unwrap_or(now));
+        let open = open.map(|Stretch { worker, task, from, .. }| Record::Poll {
+            worker,
+            task: task.name.clone(),
+            from,
+            to: now,
+        });
+
+        let (mut slices, mut jobs, mut skips) = (Vec::new(), BTreeMap::new(), Vec::new());
         let time = |time: Time| time.since(recorder.start);
-        for record in records {
-            match record {
+        for record in records.into_iter().chain(open) {
+            let (dag_id, dag, at, mark) = match record {
+                Record::Dag { id, name, at, mark } => (id, name, time(at), mark),
                 Record::Poll { worker, task, from, to } => {
-                    trace.slices.push(Slice {
+                    slices.push(Slice {
                         worker,
                         name: task.label(),
                         start: time(from),
                         end: time(to),
                     });
+                    continue;
                 }
-                Record::Dag { id: dag_id, name: dag, at, mark } => match mark {
-                    Mark::Began { job: index, deadline } => {
-                        open.insert((dag_id, index), trace.jobs.len());
-                        let (release, deadline) = (time(at), time(deadline));
-                        let (end, is_miss) = (None, false);
-                        trace.jobs.push(TracedJob {
-                            dag,
-                            dag_id,
-                            index,
-                            release,
-                            deadline,
-                            end,
-                            is_miss,
-                        });
-                    }
-                    Mark::Ended { job, is_miss } => {
-                        if let Some(place) = open.remove(&(dag_id, job)) {
-                            (trace.jobs[place].end, trace.jobs[place].is_miss) =
-                                (Some(time(at)), is_miss);
-                        }
-                    }
-                    Mark::Skipped(count) => {
-                        trace.skips.push(TracedSkip { dag, dag_id, at: time(at), count })
-                    }
-                },
-            }
+            };
+            let (index, release, deadline, end, is_miss) = match mark {
+                Mark::Began { job, deadline } => (job, at, time(deadline), None, false),
+                Mark::Ended { job, release, deadline, is_miss } => {
+                    (job, time(release), time(deadline), Some(at), is_miss)
+                }
+                Mark::Skipped(count) => {
+                    skips.push(TracedSkip { dag, dag_id, at, count });
+                    continue;
+                }
+            };
+            let job = TracedJob { dag, dag_id, index, release, deadline, end, is_miss };
+            jobs.insert((release, dag_id, index), job);
         }
-        trace
+        let (workers, jobs) = (scheduler.workers(), jobs.into_values().collect());
+        Some(Self { workers, slices, jobs, skips, is_frozen: frozen_at.is_some() })
     }
 }

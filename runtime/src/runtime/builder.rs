@@ -105,8 +105,10 @@ impl Builder {
     /// Refuses to spawn a DAG unless the [analysis](crate::analysis) finds a bound for it, and still
     /// does for every running DAG that had one. The error has the explanation.
     ///
-    /// Every stage must then [declare](crate::DagBuilder::declare) its cost. A later
-    /// [`set_period`](crate::DagHandle::set_period) is not checked.
+    /// Every stage must then [declare](crate::DagBuilder::declare) its cost, so
+    /// [`Handle::spawn_periodic`] gives a task that has failed. A later
+    /// [`set_period`](crate::DagHandle::set_period) is not checked. The analysis runs in `spawn`, so
+    /// call that outside the stages.
     pub fn admission(mut self, assumptions: Assumptions) -> Self {
         self.admission = Some(assumptions);
         self

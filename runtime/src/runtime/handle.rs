@@ -164,8 +164,7 @@ impl Handle {
     /// Takes what has been [recorded](crate::Builder::trace), and records afresh. Without a recording
     /// it gives `None`.
     pub fn take_trace(&self) -> Option<Trace> {
-        let scheduler = self.scheduler();
-        Some(Trace::take_from(scheduler.journal.recorder.as_ref()?, scheduler.workers()))
+        Trace::take_from(self.scheduler())
     }
 
     /// The DAGs that run and the `planned` ones, as the [analysis](crate::analysis) sees them.

@@ -4,7 +4,8 @@
 //! from each worker's post.
 
 use super::recorder::Recorder;
-use super::{LaneId, Priority, Scheduler, TaskName, Time};
+use super::shared::Synced;
+use super::{LaneId, Priority, Scheduler, TaskInfo, TaskName, Time, WorkerId};
 use crate::shim::{Mutex, Parker};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -15,6 +16,7 @@ use std::time::Duration;
 /// The shortest spell that can be blamed.
 pub(super) const NOTABLE: Duration = Duration::from_micros(100);
 
+/// Of each size: under 1 ms, under 10 ms and longer. So many short ones do not push a long one out.
 const MOST_SPELLS: usize = 256;
 
 #[derive(Clone, Debug)]
@@ -25,6 +27,20 @@ pub(crate) struct Spell {
     /// How much of that time it accounts for.
     pub(crate) length: Duration,
     pub(crate) kind: SpellKind,
+}
+
+impl Spell {
+    pub(crate) fn overlap(&self, from: Time, to: Time) -> Duration {
+        self.to.min(to).since(self.from.max(from)).min(self.length)
+    }
+}
+
+/// A task has had this worker since its last await.
+pub(crate) struct Stretch {
+    pub(crate) worker: WorkerId,
+    pub(crate) lane: LaneId,
+    pub(crate) task: Arc<TaskInfo>,
+    pub(crate) from: Time,
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +80,9 @@ impl Post {
 pub(crate) struct Journal {
     /// Off until there is a DAG or a trace, so that plain tasks alone pay nothing.
     is_timing: AtomicBool,
-    spells: Mutex<VecDeque<Spell>>,
+    spells: Mutex<[VecDeque<Spell>; 3]>,
+    /// Of the tasks that are not stages, in nanoseconds.
+    pub(super) longest_task_stretch: AtomicU64,
     pub(crate) recorder: Option<Arc<Recorder>>,
     watcher: OnceLock<Parker>,
     /// Some worker has woken since the watcher last looked.
@@ -75,7 +93,8 @@ impl Journal {
     pub(crate) fn new(recorder: Option<Recorder>) -> Self {
         Self {
             is_timing: recorder.is_some().into(),
-            spells: Mutex::new(VecDeque::with_capacity(MOST_SPELLS)),
+            spells: Mutex::new([(); 3].map(|()| VecDeque::with_capacity(MOST_SPELLS))),
+            longest_task_stretch: 0.into(),
             recorder: recorder.map(Arc::new),
             watcher: OnceLock::new(),
             is_watcher_called: true.into(),
@@ -91,8 +110,16 @@ impl Journal {
         self.is_timing.store(true, Relaxed);
     }
 
+    pub(super) fn task_held(&self, stretch: Duration) {
+        let nanos = stretch.as_nanos() as u64;
+        if nanos > self.longest_task_stretch.load(Relaxed) {
+            self.longest_task_stretch.fetch_max(nanos, Relaxed);
+        }
+    }
+
     pub(super) fn note(&self, spell: Spell) {
-        let mut spells = self.spells.lock();
+        let size = spell.length.as_millis().checked_ilog10().map_or(0, |power| 1 + power.min(1));
+        let spells = &mut self.spells.lock()[size as usize];
         if spells.len() == MOST_SPELLS {
             spells.pop_front();
         }
@@ -115,30 +142,80 @@ impl Journal {
     }
 }
 
+impl Synced {
+    fn stretches(&self) -> impl Iterator<Item = Stretch> {
+        self.seats.iter().enumerate().filter_map(|(worker, seat)| {
+            let post = seat.post.as_ref()?;
+            let task = self.live.get(post.task.load(Relaxed).checked_sub(1)?)?.clone();
+            Some(Stretch {
+                worker,
+                lane: seat.lane,
+                task,
+                from: Time(post.stretch_began.load(Relaxed)),
+            })
+        })
+    }
+}
+
 impl Scheduler {
-    /// Shows `visit` each spell that ended after `since` or is still going on, and says which.
-    pub(crate) fn spells_since(&self, since: Time, now: Time, mut visit: impl FnMut(&Spell, bool)) {
+    /// Shows `visit` each spell that ended after `since` or is still going on.
+    pub(crate) fn spells_since(&self, since: Time, now: Time, mut visit: impl FnMut(&Spell)) {
         let spells = self.journal.spells.lock();
-        spells.iter().filter(|spell| spell.to > since).for_each(|spell| visit(spell, false));
+        let recent =
+            spells.iter().map(|ring| ring.iter().rev().take_while(|spell| spell.to > since));
+        recent.flatten().for_each(&mut visit);
         drop(spells);
+        let ongoing =
+            |lane, from, kind| Spell { lane, from, to: now, length: now.since(from), kind };
         self.update(|synced| {
             for seat in &synced.seats {
-                let mut ongoing = |from: u64, kind| {
-                    let (lane, from) = (seat.lane, Time(from));
-                    visit(&Spell { lane, from, to: now, length: now.since(from), kind }, true);
-                };
-                let Some(post) = &seat.post else { continue };
-                if let from @ 1.. = post.busy_since.load(Relaxed) {
-                    ongoing(from, SpellKind::Busy);
+                if let Some(from @ 1..) =
+                    seat.post.as_ref().map(|post| post.busy_since.load(Relaxed))
+                {
+                    visit(&ongoing(seat.lane, Time(from), SpellKind::Busy));
                 }
-                let task =
-                    post.task.load(Relaxed).checked_sub(1).and_then(|key| synced.live.get(key));
-                let from = post.stretch_began.load(Relaxed);
-                if let Some(task) = task.filter(|_| now.since(Time(from)) >= NOTABLE) {
-                    ongoing(from, SpellKind::Held(task.name.clone(), task.priority()));
+            }
+            for Stretch { lane, task, from, .. } in synced.stretches() {
+                if now.since(from) >= NOTABLE {
+                    visit(&ongoing(
+                        lane,
+                        from,
+                        SpellKind::Held(task.name.clone(), task.priority()),
+                    ));
                 }
             }
         });
+    }
+
+    /// Those that are going on.
+    pub(crate) fn stretches(&self) -> Vec<Stretch> {
+        self.update(|synced| synced.stretches().collect())
+    }
+
+    /// The one that `task` is in, if it has a worker.
+    pub(crate) fn stretch_of(&self, task: &TaskInfo) -> Option<Stretch> {
+        self.update(|synced| synced.stretches().find(|stretch| std::ptr::eq(&*stretch.task, task)))
+    }
+
+    /// About how long `stretch` has had a CPU for, going by how busy the higher lanes have lately been.
+    pub(crate) fn time_in(&self, stretch: &Stretch, now: Time) -> Duration {
+        let spells = self.journal.spells.lock();
+        let full = spells.iter().filter(|ring| ring.len() == MOST_SPELLS);
+        let known_from = full.map(|ring| ring[0].to).fold(stretch.from, Time::max);
+        drop(spells);
+        let mut above = Duration::ZERO;
+        self.spells_since(known_from, now, |spell| {
+            if matches!(spell.kind, SpellKind::Busy) && spell.lane > stretch.lane {
+                above += spell.overlap(known_from, now);
+            }
+        });
+        let capacity = now.since(known_from).as_secs_f64() * self.workers_in(stretch.lane) as f64;
+        now.since(stretch.from).mul_f64((1.0 - above.as_secs_f64() / capacity).max(0.0))
+    }
+
+    pub(crate) fn has_idle_worker(&self, lane: LaneId) -> bool {
+        self.workers_in(lane)
+            > self.update(|synced| synced.stretches().filter(|s| s.lane == lane).count())
     }
 
     /// Whether every worker sleeps, and none has woken since the last call. If so, the next to wake

@@ -10,6 +10,7 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::{Arc, atomic as plain};
 use std::task::Waker;
+use std::time::Duration;
 
 pub(crate) type Runnable = crate::shim::Runnable<Arc<TaskInfo>>;
 
@@ -25,6 +26,8 @@ pub(crate) struct StageName {
     pub(crate) dag: Arc<str>,
     /// As `dag/stage`.
     pub(crate) full: Arc<str>,
+    /// Zero if it has no declared cost.
+    pub(crate) declared_stretch: Duration,
 }
 
 impl TaskName {
@@ -33,6 +36,10 @@ impl TaskName {
             Self::SpawnedAt(_) => self.to_string().into(),
             Self::Stage(name) => name.full.clone(),
         }
+    }
+
+    pub(crate) fn declared_stretch(&self) -> Duration {
+        if let Self::Stage(name) = self { name.declared_stretch } else { Duration::ZERO }
     }
 
     pub(crate) fn dag(&self) -> Option<Arc<str>> {
@@ -221,7 +228,7 @@ impl LiveTasks {
         self.tasks.get(info.key.load(Relaxed)).is_some_and(|task| std::ptr::eq(&*task.info, info))
     }
 
-    pub(super) fn get(&self, key: usize) -> Option<&TaskInfo> {
+    pub(super) fn get(&self, key: usize) -> Option<&Arc<TaskInfo>> {
         Some(&self.tasks.get(key)?.info)
     }
 

@@ -39,6 +39,9 @@ pub(crate) struct Meter {
     preemptions: Cell,
     sleeps: Cell,
     ready_at: Cell,
+    longest_wait: Cell,
+    longest_wait_from: Cell,
+    is_idle: Cell,
 }
 
 /// One run of a stage.
@@ -52,6 +55,10 @@ pub(crate) struct Reading {
     pub(crate) preemptions: u64,
     /// Awaits that had to wait for something other than a worker.
     pub(crate) sleeps: u64,
+    /// For a worker, and when that began.
+    pub(crate) longest_wait: (Duration, Time),
+    /// It had no input, and did nothing.
+    pub(crate) is_idle: bool,
 }
 
 impl Meter {
@@ -76,12 +83,27 @@ impl Meter {
     }
 
     pub(super) fn picked(&self, at: Time) {
-        self.queued.add(at.0.saturating_sub(self.ready_at.get()));
+        let waited = at.0.saturating_sub(self.ready_at.get());
+        self.queued.add(waited);
+        if waited > self.longest_wait.get() {
+            self.longest_wait.set(waited);
+            self.longest_wait_from.set(self.ready_at.get());
+        }
+    }
+
+    pub(crate) fn has_no_input(&self) {
+        self.is_idle.set(1);
+    }
+
+    /// For another thread: how long this run has been running and waiting, up to its last await.
+    pub(crate) fn so_far(&self) -> [Duration; 2] {
+        [self.running.get(), self.queued.get() + self.off_cpu.get()].map(Duration::from_nanos)
     }
 
     /// Forgets the wait for this turn, which the DAG knows better.
     pub(crate) fn begin_run(&self) {
-        [&self.queued, &self.sleeps, &self.preemptions].into_iter().for_each(|cell| cell.set(0));
+        let Self { queued, longest_wait, sleeps, preemptions, stretches, .. } = self;
+        [queued, longest_wait, sleeps, preemptions, stretches].iter().for_each(|cell| cell.set(0));
     }
 
     pub(crate) fn take(&self) -> Reading {
@@ -92,6 +114,11 @@ impl Meter {
             waiting: Duration::from_nanos(self.queued.take().saturating_add(self.off_cpu.take())),
             preemptions: self.preemptions.take(),
             sleeps: self.sleeps.take(),
+            longest_wait: (
+                Duration::from_nanos(self.longest_wait.take()),
+                Time(self.longest_wait_from.get()),
+            ),
+            is_idle: self.is_idle.take() != 0,
         }
     }
 }

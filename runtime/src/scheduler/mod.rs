@@ -34,7 +34,7 @@ pub(crate) use census::Census;
 pub(crate) use clock::{Clock, Time};
 pub(crate) use closing::{LaneStatus, Remaining};
 pub use external_clock::ExternalClock;
-pub(crate) use journal::{Journal, Spell, SpellKind};
+pub(crate) use journal::{Journal, SpellKind, Stretch};
 pub(crate) use lanes::{Fill, LaneId, LaneMap};
 pub(crate) use live::{Runnable, StageName, TaskInfo, TaskName};
 pub(crate) use meter::Reading;

@@ -20,6 +20,8 @@ pub(crate) enum Mark {
     },
     Ended {
         job: u64,
+        release: Time,
+        deadline: Time,
         is_miss: bool,
     },
     Skipped(u64),
@@ -34,33 +36,36 @@ pub(crate) struct Recorder {
 
 struct Ring {
     records: VecDeque<Record>,
-    is_frozen: bool,
+    frozen_at: Option<Time>,
 }
 
 impl Recorder {
     pub(crate) fn new(start: Time, capacity: usize, freezes_on_miss: bool) -> Self {
-        let ring = Ring { records: VecDeque::with_capacity(capacity), is_frozen: false };
+        let ring = Ring { records: VecDeque::with_capacity(capacity), frozen_at: None };
         Self { start, capacity, freezes_on_miss, ring: Mutex::new(ring) }
     }
 
     pub(crate) fn add(&self, record: Record) {
         let mut ring = self.ring.lock();
-        if ring.is_frozen {
+        // What was running at the miss may be its cause.
+        let began = if let Record::Poll { from, .. } = record { from } else { Time::NEVER };
+        if ring.frozen_at.is_some_and(|at| began >= at) {
             return;
         }
         if ring.records.len() == self.capacity {
             ring.records.pop_front();
         }
         // Not at a skip, since the job that shows its cause is still to end.
-        let is_miss = matches!(record, Record::Dag { mark: Mark::Ended { is_miss: true, .. }, .. });
-        ring.is_frozen = self.freezes_on_miss && is_miss;
+        if let Record::Dag { at, mark: Mark::Ended { is_miss: true, .. }, .. } = record {
+            ring.frozen_at = self.freezes_on_miss.then_some(at);
+        }
         ring.records.push_back(record);
     }
 
-    /// Also says whether it was frozen. It records again from now.
-    pub(crate) fn take(&self) -> (VecDeque<Record>, bool) {
-        let fresh = Ring { records: VecDeque::with_capacity(self.capacity), is_frozen: false };
-        let Ring { records, is_frozen } = std::mem::replace(&mut *self.ring.lock(), fresh);
-        (records, is_frozen)
+    /// Also says when it froze. It records again from now.
+    pub(crate) fn take(&self) -> (VecDeque<Record>, Option<Time>) {
+        let fresh = Ring { records: VecDeque::with_capacity(self.capacity), frozen_at: None };
+        let Ring { records, frozen_at } = std::mem::replace(&mut *self.ring.lock(), fresh);
+        (records, frozen_at)
     }
 }

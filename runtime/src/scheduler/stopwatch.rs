@@ -91,6 +91,9 @@ impl Worker {
         let held = now.since(from) - off_cpu;
         task.meter.ran(held.as_nanos() as u64, 1);
         task.meter.lost_cpu(off_cpu.as_nanos() as u64);
+        if !task.is_stage() {
+            self.scheduler.journal.task_held(held);
+        }
         if now.since(from) >= NOTABLE {
             self.note(from, now, held, || SpellKind::Held(task.name.clone(), task.priority()));
             self.note(from, now, off_cpu, || SpellKind::NotRun);

@@ -47,7 +47,8 @@ fn a_dag_with_no_declared_cost_never_runs() {
     assert!(refusal.to_string().contains("the cost of unknown is not known"));
     let unnamed = sim.spawn_periodic(ms(1), |_| async {});
     sim.run_for(ms(5));
-    assert!(unnamed.is_finished() && unnamed.stats().released == 0);
+    assert!(sim.block_on(unnamed.join()).unwrap_err().to_string().contains("is not known"));
+    assert_eq!(unnamed.stats().released, 0);
 }
 
 #[test]
@@ -57,4 +58,42 @@ fn a_bound_that_was_lost_before_does_not_count_against_a_newcomer() {
     dag.spawn_periodic(|_| work(ms(3))).unwrap();
     sim.run_for(ms(10));
     spawn(&sim, "modest", 100, Cost::new(ms(1))).unwrap();
+}
+
+#[test]
+fn room_is_kept_for_tasks_that_are_still_to_be_spawned() {
+    let assumptions = Assumptions::ideal().task_stretch(ms(30));
+    let sim = Runtime::builder().admission(assumptions).simulate().unwrap();
+    assert!(
+        spawn(&sim, "control", 5, Cost::new(ms(1)))
+            .unwrap_err()
+            .to_string()
+            .contains("plain tasks")
+    );
+}
+
+#[test]
+fn a_dag_that_is_not_covered_keeps_its_room() {
+    let mut sim = admitting();
+    let dag = sim.dag("napper").period(ms(100)).cost(Cost::new(ms(50)).longest_stretch(us(500)));
+    dag.spawn_periodic(|_| redag::time::sleep(us(10))).unwrap();
+    sim.run_for(ms(200));
+    assert!(
+        spawn(&sim, "greedy", 10, Cost::new(ms(9)))
+            .unwrap_err()
+            .to_string()
+            .contains("napper may miss")
+    );
+    spawn(&sim, "modest", 10, Cost::new(ms(1))).unwrap();
+}
+
+#[test]
+fn a_start_in_the_past_would_release_a_burst() {
+    let mut sim = admitting();
+    let start = sim.now();
+    sim.run_for(ms(1000));
+    let dag = sim.dag("late").period(ms(10)).start_at(start).backlog(50).cost(Cost::new(ms(5)));
+    assert!(
+        dag.spawn_periodic(|_| work(ms(5))).unwrap_err().to_string().contains("a later `start_at`")
+    );
 }

@@ -169,7 +169,47 @@ fn workers_that_share_cpus_with_each_other_or_with_blocking_calls_are_not_covere
         rig.dag("alone").period(ms(1)).cost(SHORT).spawn_periodic(|_| async {}).unwrap();
         analyse(&rig, IDEAL.task_stretch(us(1)))[0].to_string()
     };
-    assert!(said(cpus, 0).contains("ends within 100 µs"));
+    assert!(said(cpus, 0).contains("ends within 101 µs"));
     assert!(said(cpus + 1, 0).contains(&format!("share {cpus} CPUs")));
     assert!(said(cpus, 1).contains("`spawn_blocking` share"));
+}
+
+#[test]
+fn a_tasks_stretch_is_not_believed_against_a_measurement() {
+    let mut sim = three_rates(Preemption::AwaitPoints);
+    sim.spawn(work(us(700)));
+    sim.run_for(ms(10));
+    assert_eq!(analyse(&sim, IDEAL.task_stretch(us(10)))[0].bound(), Some(us(800)));
+}
+
+#[test]
+fn a_run_that_has_not_ended_counts_too() {
+    for (stretch, words) in [(HOUR, "endless is stuck"), (ms(1), "may miss")] {
+        let mut sim = simulation(1);
+        let dag = sim.dag("endless").period(ms(100)).cost(SHORT);
+        dag.spawn_periodic(move |_| work(HOUR).checkpoint_every(stretch)).unwrap();
+        sim.run_for(ms(3000));
+        let said = analyse(&sim, IDEAL)[0].to_string();
+        assert!(said.contains(words), "{said}");
+    }
+    let mut sim = simulation(1);
+    sim.dag("hung").period(ms(10)).cost(SHORT).spawn_periodic(|_| hold(())).unwrap();
+    sim.run_for(ms(200));
+    assert!(analyse(&sim, IDEAL)[0].to_string().contains("hung has awaited"));
+}
+
+#[test]
+fn a_stage_that_has_never_had_input_has_not_been_measured() {
+    let mut sim = simulation(1);
+    let mut dag = sim.dag("dag").period(ms(20));
+    let nothing = dag.try_source("skips", async |_| Err::<(), _>(redag::Skip.into()));
+    dag.stage("unseen", &nothing, async |_| work(ms(100)).await);
+    let dag = dag.spawn().unwrap();
+    sim.run_for(ms(100));
+    assert!(
+        analyse(&sim, IDEAL.measured(1.2))[0]
+            .to_string()
+            .contains("the cost of dag/unseen is not known")
+    );
+    assert_eq!(dag.stats().stages[1].most_awaits, 0);
 }

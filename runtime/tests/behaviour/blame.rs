@@ -30,7 +30,7 @@ fn a_stage_that_does_not_await_is_named_and_logged_once() {
     (0..10).for_each(|_| sim.run_for(ms(99)));
 
     let said = "steering missed 50 of 199: mapping/optimise held a worker for up to 30 ms without awaiting. \
-                Call checkpoint() there, cap mapping, or use Preemption::Realtime.";
+                Call checkpoint() there, or use Preemption::Realtime.";
     assert_eq!(sim.report().diagnoses(), [said]);
     assert!(
         matches!(cause(&steering), Delay::Blocked { .. })
@@ -166,4 +166,78 @@ fn workers_that_the_os_did_not_run_are_not_blamed_on_a_stage() {
         wait_until(|| !control.stats().blames.is_empty());
         assert_eq!(control.stats().blames[0].delay, Delay::WorkersNotRun, "{}", runtime.report());
     }
+}
+
+#[test]
+fn a_cap_is_suggested_where_it_could_leave_a_worker_free() {
+    let mut sim = simulation(2);
+    control(&sim, "control");
+    let mut dag = sim.dag("wide").period(ms(100));
+    for name in ["left", "right"] {
+        dag.source(name, async |_| work(ms(30)).await);
+    }
+    dag.spawn().unwrap();
+    sim.run_for(ms(50));
+    let diagnoses = sim.report().diagnoses();
+    assert!(
+        diagnoses[0].ends_with("there, cap wide, or use Preemption::Realtime."),
+        "{diagnoses:?}"
+    );
+}
+
+#[test]
+fn a_lower_stage_that_began_after_the_wait_is_not_blamed() {
+    let mut sim = simulation(2);
+    let mut high = sim.dag("high").period(ms(20));
+    for name in ["left", "right"] {
+        high.source(name, async |_| work(ms(6)).await);
+    }
+    high.spawn().unwrap();
+    let middle = sim.dag("middle").period(ms(40)).deadline(ms(10)).offset(us(10));
+    let middle = middle.spawn_periodic(|_| work(ms(6))).unwrap();
+    sim.dag("low").period(ms(80)).offset(us(20)).spawn_periodic(|_| work(ms(8))).unwrap();
+    sim.run_for(ms(799));
+    assert_eq!(cause(&middle), Delay::Overload);
+}
+
+#[test]
+fn a_blocker_is_remembered_through_many_short_stretches() {
+    let mut sim = simulation(1);
+    let victim = sim.dag("victim").period(ms(100)).deadline(ms(50)).offset(ms(1));
+    let chatty = async |_| {
+        for _ in 0..300 {
+            work(us(120)).await;
+            redag::checkpoint().await;
+        }
+    };
+    let victim = victim.spawn_periodic(chatty).unwrap();
+    sim.spawn_periodic(ms(1000), |_| work(ms(40)));
+    sim.run_for(ms(2990));
+    assert!(matches!(cause(&victim), Delay::Blocked { .. }));
+}
+
+#[test]
+fn a_sleep_that_no_worker_is_free_to_end_is_not_blamed() {
+    let mut sim = simulation(1);
+    let napper = sim.spawn_periodic(ms(50), |_| sleep(ms(2)));
+    sim.run_for(ms(1));
+    sim.spawn(work(ms(800)));
+    sim.run_for(ms(500));
+    assert!(matches!(cause(&napper), Delay::Blocked { .. }));
+}
+
+#[test]
+fn a_stage_that_is_starved_or_declared_to_be_long_is_neither_stuck_nor_blamed() {
+    let realtime = || Runtime::builder().preemption(Preemption::Realtime(42..=49)).simulate();
+    let mut sim = realtime().unwrap();
+    sim.spawn_periodic(ms(1), |_| work(us(950)));
+    let starved = sim.spawn_periodic(ms(1000), |_| work(ms(100)));
+    sim.run_for(ms(1600));
+    assert_eq!((cause(&starved), sim.report().stuck), (Delay::Overload, vec![]));
+
+    let mut sim = realtime().unwrap();
+    let long = sim.dag("long").period(HOUR).cost(redag::analysis::Cost::new(ms(2000)));
+    long.spawn_periodic(|_| work(HOUR)).unwrap();
+    let stuck_after = [3900, 200].map(|span| (sim.run_for(ms(span)), sim.report().stuck.len()).1);
+    assert_eq!(stuck_after, [0, 1]);
 }

@@ -165,3 +165,13 @@ fn a_dag_is_drawn_with_its_names_as_text() {
     assert_eq!(dag.to_dot(), expected);
     assert_eq!(dag.spawn().unwrap().to_dot(), expected);
 }
+
+#[test]
+fn a_reset_forgets_a_run_of_misses_that_is_still_going_on() {
+    let mut sim = simulation(1);
+    let dag = sim.spawn_periodic(ms(10), |job| work(ms(if job.index() == 0 { 105 } else { 1 })));
+    sim.run_for(ms(103));
+    sim.reset_report();
+    sim.run_for(ms(200));
+    assert_eq!((dag.stats().missed, dag.stats().most_consecutive_misses), (1, 1));
+}

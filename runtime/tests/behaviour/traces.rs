@@ -58,3 +58,28 @@ fn the_file_has_tracks_slices_and_marks_in_the_trace_event_format() {
     assert_eq!((named("release").len(), named("deadline").len()), (22, 19));
     assert_eq!(Vec::from_iter(named("miss").iter().map(|event| &event["ts"])), [24_000.0]);
 }
+
+#[test]
+fn a_frozen_trace_has_what_was_still_running_at_the_miss() {
+    for span in [20, 90] {
+        let recording = Recording::last(1000).freeze_on_miss();
+        let mut sim = Runtime::builder().workers(2).trace(recording).simulate().unwrap();
+        sim.dag("control").period(ms(5)).offset(ms(1)).spawn_periodic(|_| work(ms(1))).unwrap();
+        sim.dag("long").period(ms(100)).spawn_periodic(|_| work(ms(30))).unwrap();
+        sim.dag("short").period(ms(200)).spawn_periodic(|_| work(ms(10))).unwrap();
+        sim.run_for(ms(span));
+        let last = sim.take_trace().unwrap().slices.pop().unwrap();
+        assert_eq!((&*last.name, last.start, last.end), ("long", ms(0), ms(span.min(30))));
+    }
+}
+
+#[test]
+fn a_frozen_trace_has_the_job_that_missed_however_long_ago_it_began() {
+    let recording = Recording::last(10).freeze_on_miss();
+    let mut sim = Runtime::builder().workers(2).trace(recording).simulate().unwrap();
+    sim.spawn_periodic(ms(1), |_| work(us(100)));
+    sim.spawn_periodic(ms(500), |_| work(ms(600)));
+    sim.run_for(ms(900));
+    let job = sim.take_trace().unwrap().jobs.remove(0);
+    assert_eq!((job.is_miss, job.release, job.end), (true, ms(0), Some(ms(600))));
+}

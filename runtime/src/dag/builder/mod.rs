@@ -11,6 +11,7 @@ use super::stage::Body;
 use super::{DagError, DagHandle, Job, Registry, StatefulFn, ThisJob};
 use crate::fault;
 use crate::monitor::Hook;
+use crate::monitor::{Activity, Cause, Failure};
 use futures::future::BoxFuture;
 use std::collections::HashSet;
 use std::fmt;
@@ -160,10 +161,15 @@ impl DagBuilder {
         let registry = self.registry.clone();
         let (name, settings) = (self.name.clone(), self.settings);
         self.spawn().unwrap_or_else(|error| {
-            if error.problem != Problem::ShutDown {
-                fault::report(log::Level::Error, error);
-            }
-            registry.never_started(name, settings)
+            let refusal = (error.problem != Problem::ShutDown).then(|| {
+                fault::report(log::Level::Error, &error);
+                Failure {
+                    stage: name.clone(),
+                    during: Activity::Building,
+                    cause: Cause::Error(Arc::new(error)),
+                }
+            });
+            registry.never_started(name, settings, refusal)
         })
     }
 

@@ -147,9 +147,10 @@ impl Control {
         }
     }
 
-    /// For a DAG that came too late to start.
-    pub(super) fn end_unstarted(&self) {
+    /// For a DAG that came too late to start, or was refused.
+    pub(super) fn end_unstarted(&self, refusal: Option<Failure>) {
         let mut state = self.state.lock();
+        state.fatal = refusal;
         self.cancel(&mut state);
         state.ledger.close(Time::AT_ONCE);
         drop(state);

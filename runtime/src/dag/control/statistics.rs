@@ -101,18 +101,31 @@ impl Control {
             None => state.releases.wanted_since()?.max(state.free_since),
         };
         let stalled = Some(now.since(since)).filter(|&stalled| stalled >= STALLED_AFTER)?;
-        let longest_started =
-            state.progress.started().filter(|&(stage, _)| !self.task(stage).is_queued());
-        Some(match longest_started.min_by_key(|&(_, at)| at) {
-            Some((stage, at)) if now.since(at) >= stalled / 2 => {
-                let stats = &state.ledger.stages()[stage];
-                match stats.owns_thread || self.task(stage).is_polling() {
-                    true => (Delay::OwnWork { stage: stats.name.clone() }, now.since(at)),
-                    false => (Delay::Awaiting { stage: stats.name.clone() }, now.since(at)),
+        let window = self.window(state, since, now);
+        let waiting = window.cause_of_wait(stalled, stalled, (stalled, since));
+        // With every worker kept, nothing fires the timer that a stage may be awaiting.
+        let is_blocked = matches!(waiting.0, Delay::Blocked { .. })
+            && !self.scheduler.has_idle_worker(self.scheduler.lane_of(window.priority));
+        let own = state.progress.started().filter_map(|(stage, at)| {
+            let (task, stats) = (self.task(stage), &state.ledger.stages()[stage]);
+            let ([running, waited], stretch) =
+                (task.meter.so_far(), self.scheduler.stretch_of(task));
+            let awaiting = now.since(at).saturating_sub(running + waited);
+            let running = match &stretch {
+                _ if stats.owns_thread => running + awaiting,
+                Some(stretch) => running + self.scheduler.time_in(stretch, now),
+                None => running,
+            };
+            let is_asleep = stretch.is_none() && !task.is_queued() && !is_blocked;
+            match stats.name.clone() {
+                stage if running >= stalled / 2 => Some((Delay::OwnWork { stage }, running)),
+                stage if is_asleep && awaiting >= stalled / 2 => {
+                    Some((Delay::Awaiting { stage }, awaiting))
                 }
+                _ => None,
             }
-            _ => self.window(state, since, now).cause_of_wait(stalled, stalled),
-        })
+        });
+        Some(own.max_by_key(|&(_, time)| time).unwrap_or(waiting))
     }
 
     fn window(&self, state: &State, from: Time, to: Time) -> Window<'_> {

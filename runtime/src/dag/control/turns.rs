@@ -52,7 +52,7 @@ impl Control {
     }
 
     fn begin_job(&self, state: &mut State, begun: Begun, now: Time, granted: &mut Vec<StageId>) {
-        let Begun { release, skipped, wanted_since, .. } = begun;
+        let Begun { release, counted_skips: skipped, wanted_since, .. } = begun;
         let wanted_since = wanted_since.max(state.free_since);
         let job = self.job_of(begun, &mut state.clock_jumps);
         state.running.push_back(RunningJob { job, release, wanted_since, skipped, ending: None });
