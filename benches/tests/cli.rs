@@ -66,7 +66,7 @@ fn compare_runs_every_executor_and_each_peer_both_ways() {
     let output = bench(WORKLOAD, "compare --seconds 0.1 --rounds 1 --json").unwrap();
     let comparison: Value = serde_json::from_str(&output).unwrap();
     let [ran, refused] = ["executors", "refused"].map(|key| comparison[key].as_array().unwrap());
-    assert_eq!(ran.len() + refused.len(), 9);
+    assert_eq!(ran.len() + refused.len(), 10);
     assert!(
         refused.iter().all(|refusal| refusal["reason"].as_str().unwrap().contains("SCHED_FIFO"))
     );

@@ -22,14 +22,19 @@ pub(super) struct Window<'a> {
 impl Window<'_> {
     /// For a job that has ended, and that had `budget` to do so without a miss.
     pub(super) fn cause_of(self, path: &Path, budget: Duration, stages: &[StageStats]) -> Finding {
-        let own = path.running + path.awaiting;
-        let (for_worker, for_permit) = (path.waiting_for_worker, path.waiting_for_permit);
+        let [own, for_worker, for_permit, longest_wait] = [
+            path.running + path.awaiting,
+            path.waiting_for_worker,
+            path.waiting_for_permit,
+            path.longest_wait.0,
+        ]
+        .map(Duration::from_nanos);
         if own > budget || (for_worker + for_permit).is_zero() {
             return match path.running >= path.awaiting {
                 true => (Delay::OwnWork { stage: stages[path.slowest.1].name.clone() }, own),
                 false => (
                     Delay::Awaiting { stage: stages[path.sleepiest.1].name.clone() },
-                    path.sleepiest.0,
+                    Duration::from_nanos(path.sleepiest.0),
                 ),
             };
         }
@@ -37,7 +42,7 @@ impl Window<'_> {
             return (Delay::Cap, for_permit);
         }
         let excess = (own + for_worker + for_permit).saturating_sub(budget);
-        self.cause_of_wait(for_worker + for_permit, excess, path.longest_wait)
+        self.cause_of_wait(for_worker + for_permit, excess, (longest_wait, path.longest_wait.1))
     }
 
     /// For `waited` without a worker, of which `excess` was too much. A lower task is named only if it

@@ -3,19 +3,19 @@
 use super::progress::StageId;
 use crate::monitor::Run;
 use crate::scheduler::Time;
-use std::time::Duration;
 
+/// Spans are in nanoseconds.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Path {
-    pub(super) running: Duration,
-    pub(super) awaiting: Duration,
-    pub(super) waiting_for_worker: Duration,
-    pub(super) waiting_for_permit: Duration,
+    pub(super) running: u64,
+    pub(super) awaiting: u64,
+    pub(super) waiting_for_worker: u64,
+    pub(super) waiting_for_permit: u64,
     /// For a worker, and when that began.
-    pub(super) longest_wait: (Duration, Time),
+    pub(super) longest_wait: (u64, Time),
     /// The stages that ran and awaited longest, with how long.
-    pub(super) slowest: (Duration, StageId),
-    pub(super) sleepiest: (Duration, StageId),
+    pub(super) slowest: (u64, StageId),
+    pub(super) sleepiest: (u64, StageId),
 }
 
 impl Path {

@@ -6,7 +6,6 @@ use super::path::Path;
 use crate::monitor::Run;
 use crate::scheduler::{Reading, Time};
 use std::collections::VecDeque;
-use std::time::Duration;
 
 pub(super) type StageId = usize;
 
@@ -22,8 +21,8 @@ struct Node {
     has_turn: bool,
     /// That of its job up to `ready_at`.
     path: Path,
-    /// How long its job waited for a worker before it began.
-    lead_in: Duration,
+    /// For how many nanoseconds its job waited for a worker before it began.
+    lead_in: u64,
     ready_at: Time,
     granted_at: Time,
     started_at: Option<Time>,
@@ -103,7 +102,7 @@ impl Progress {
     }
 
     /// The job has already `waited` for a worker, which counts as part of each source's run.
-    pub(super) fn begin_job(&mut self, now: Time, waited: Duration, granted: &mut Vec<StageId>) {
+    pub(super) fn begin_job(&mut self, now: Time, waited: u64, granted: &mut Vec<StageId>) {
         let job = self.ended + self.unfinished.len() as u64;
         self.unfinished.push_back(self.nodes.len());
         for source in 0..self.sources.len() {
@@ -134,14 +133,14 @@ impl Progress {
     pub(super) fn run_of(&self, stage: StageId, mut reading: Reading, now: Time) -> (Run, Path) {
         let Node { path, lead_in, ready_at, granted_at, started_at, .. } = self.nodes[stage];
         let started_at = started_at.unwrap_or(now);
-        let unaccounted = now.since(started_at).saturating_sub(reading.running + reading.waiting);
-        let awaiting = if reading.sleeps > 0 { unaccounted } else { Duration::ZERO };
-        let first_wait = lead_in + started_at.since(granted_at);
-        let since =
-            Time::from_nanos(started_at.nanos().saturating_sub(first_wait.as_nanos() as u64));
+        let unaccounted =
+            now.nanos_since(started_at).saturating_sub(reading.running + reading.waiting);
+        let awaiting = if reading.sleeps > 0 { unaccounted } else { 0 };
+        let first_wait = lead_in + started_at.nanos_since(granted_at);
+        let since = Time::from_nanos(started_at.nanos().saturating_sub(first_wait));
         reading.longest_wait = reading.longest_wait.max((first_wait, since));
         reading.waiting += first_wait;
-        let run = Run { reading, waiting_for_permit: granted_at.since(ready_at), awaiting };
+        let run = Run { reading, waiting_for_permit: granted_at.nanos_since(ready_at), awaiting };
         (run, path.after(stage, &run))
     }
 
@@ -187,7 +186,7 @@ impl Progress {
             return;
         }
         let node = &mut self.nodes[stage];
-        (node.path, node.lead_in) = (*path, Duration::ZERO);
+        (node.path, node.lead_in) = (*path, 0);
         (node.ready_at, node.granted_at) = (now, now);
         if self.trigger == Some(stage) {
             node.has_turn = true;

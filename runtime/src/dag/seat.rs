@@ -12,7 +12,6 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::Poll;
-use std::time::Duration;
 
 pub(super) struct Seat {
     pub(super) control: Arc<Control>,
@@ -63,7 +62,7 @@ impl Seat {
     /// The caller must end its poll straight afterwards.
     pub(super) fn finish(&mut self) {
         let on_own_thread = self.own_thread.as_ref().map_or(0, |nanos| nanos.swap(0, Relaxed));
-        self.control.finish(self.id, Duration::from_nanos(on_own_thread), &mut self.granted);
+        self.control.finish(self.id, on_own_thread, &mut self.granted);
     }
 
     /// Lets the task's awaits work again, after the abort that ended its jobs.

@@ -1,5 +1,6 @@
 //! The running totals behind [`DagStats`].
 
+use super::stage_stats::Tally;
 use super::{Alert, Blame, DagStats, Delay, Distributions, Failure, Outbox, Run, StageStats};
 use crate::scheduler::{Mark, Record, Recorder, Time};
 use std::sync::Arc;
@@ -80,7 +81,9 @@ impl DagStats {
 
 /// The side that workers write. It allocates nothing after it is made.
 pub(crate) struct Ledger {
+    /// Its stages have only their names.
     totals: DagStats,
+    tallies: Vec<Tally>,
     since: Time,
     /// What has been recorded since a reader last came.
     recent: Distributions,
@@ -101,6 +104,7 @@ impl Ledger {
     ) -> Self {
         let blames = Vec::with_capacity(MOST_CAUSES);
         Self {
+            tallies: vec![Tally::default(); stages.len()],
             totals: DagStats { id, name, stages, blames, ..DagStats::default() },
             since: Time::NEVER,
             recent: Distributions::new(),
@@ -120,9 +124,9 @@ impl Ledger {
         empty: &mut Distributions,
     ) -> Option<Failure> {
         let DagStats { id, has_ended, is_silent, .. } = self.totals;
-        let DagStats { name, mut stages, mut blames, last_failure, .. } =
+        let DagStats { name, stages, mut blames, last_failure, .. } =
             std::mem::take(&mut self.totals);
-        stages.iter_mut().for_each(StageStats::reset);
+        self.tallies.fill(Tally::default());
         blames.clear();
         let released = in_flight;
         self.totals = DagStats {
@@ -191,7 +195,7 @@ impl Ledger {
     }
 
     pub(crate) fn stage_ran(&mut self, stage: usize, run: &Run) {
-        self.totals.stages[stage].add(run);
+        self.tallies[stage].add(run);
     }
 
     pub(crate) fn stages(&self) -> &[StageStats] {
@@ -250,6 +254,7 @@ impl Ledger {
     /// Copies the counts. `skipped` releases have come since the last job that ended.
     pub(crate) fn read(&self, skipped: u64, now: Time) -> DagStats {
         let mut stats = self.totals.clone();
+        self.tallies.iter().zip(&mut stats.stages).for_each(|(tally, stage)| tally.fill_in(stage));
         stats.most_consecutive_misses =
             stats.most_consecutive_misses.max(skipped.min(stats.skipped));
         if !stats.has_ended {

@@ -52,30 +52,56 @@ pub struct StageStats {
     pub sleeps: u64,
 }
 
-/// One run of a stage, from the moment that it had its inputs.
+/// One run of a stage, from the moment that it had its inputs. Spans are in nanoseconds.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Run {
     pub(crate) reading: Reading,
-    pub(crate) waiting_for_permit: Duration,
-    pub(crate) awaiting: Duration,
+    pub(crate) waiting_for_permit: u64,
+    pub(crate) awaiting: u64,
 }
 
-impl StageStats {
+/// A stage's [`StageStats`] as workers write them.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    runs: u64,
+    idle_runs: u64,
+    running: u64,
+    waiting_for_worker: u64,
+    waiting_for_permit: u64,
+    awaiting: u64,
+    preemptions: u64,
+    longest_run: u64,
+    longest_stretch: u64,
+    most_stretches: u64,
+    sleeps: u64,
+}
+
+impl Tally {
     pub(super) fn add(&mut self, Run { reading, waiting_for_permit, awaiting }: &Run) {
         self.runs += 1;
         self.idle_runs += u64::from(reading.is_idle);
-        self.running += reading.running;
-        self.waiting_for_worker += reading.waiting;
-        self.waiting_for_permit += *waiting_for_permit;
-        self.awaiting += *awaiting;
+        self.running = self.running.saturating_add(reading.running);
+        self.waiting_for_worker = self.waiting_for_worker.saturating_add(reading.waiting);
+        self.waiting_for_permit = self.waiting_for_permit.saturating_add(*waiting_for_permit);
+        self.awaiting = self.awaiting.saturating_add(*awaiting);
         self.preemptions += reading.preemptions;
         self.longest_run = self.longest_run.max(reading.running);
         self.longest_stretch = self.longest_stretch.max(reading.longest_stretch);
-        self.most_awaits = self.most_awaits.max(reading.stretches.saturating_sub(1));
+        self.most_stretches = self.most_stretches.max(reading.stretches);
         self.sleeps += reading.sleeps;
     }
 
-    pub(super) fn reset(&mut self) {
-        *self = Self { name: self.name.clone(), owns_thread: self.owns_thread, ..Self::default() };
+    pub(super) fn fill_in(&self, stats: &mut StageStats) {
+        stats.runs = self.runs;
+        stats.idle_runs = self.idle_runs;
+        stats.running = Duration::from_nanos(self.running);
+        stats.waiting_for_worker = Duration::from_nanos(self.waiting_for_worker);
+        stats.waiting_for_permit = Duration::from_nanos(self.waiting_for_permit);
+        stats.awaiting = Duration::from_nanos(self.awaiting);
+        stats.preemptions = self.preemptions;
+        stats.longest_run = Duration::from_nanos(self.longest_run);
+        stats.longest_stretch = Duration::from_nanos(self.longest_stretch);
+        stats.most_awaits = self.most_stretches.saturating_sub(1);
+        stats.sleeps = self.sleeps;
     }
 }

@@ -110,8 +110,7 @@ impl Journal {
         self.is_timing.store(true, Relaxed);
     }
 
-    pub(super) fn task_held(&self, stretch: Duration) {
-        let nanos = stretch.as_nanos() as u64;
+    pub(super) fn task_held(&self, nanos: u64) {
         if nanos > self.longest_task_stretch.load(Relaxed) {
             self.longest_task_stretch.fetch_max(nanos, Relaxed);
         }

@@ -44,19 +44,19 @@ pub(crate) struct Meter {
     is_idle: Cell,
 }
 
-/// One run of a stage.
+/// One run of a stage. Spans are in nanoseconds, which add up several times faster than `Duration`s.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Reading {
-    pub(crate) running: Duration,
-    pub(crate) longest_stretch: Duration,
+    pub(crate) running: u64,
+    pub(crate) longest_stretch: u64,
     pub(crate) stretches: u64,
     /// Ready to go on, without a worker or with one that had no CPU.
-    pub(crate) waiting: Duration,
+    pub(crate) waiting: u64,
     pub(crate) preemptions: u64,
     /// Awaits that had to wait for something other than a worker.
     pub(crate) sleeps: u64,
     /// For a worker, and when that began.
-    pub(crate) longest_wait: (Duration, Time),
+    pub(crate) longest_wait: (u64, Time),
     /// It had no input, and did nothing.
     pub(crate) is_idle: bool,
 }
@@ -108,16 +108,13 @@ impl Meter {
 
     pub(crate) fn take(&self) -> Reading {
         Reading {
-            running: Duration::from_nanos(self.running.take()),
-            longest_stretch: Duration::from_nanos(self.longest_stretch.take()),
+            running: self.running.take(),
+            longest_stretch: self.longest_stretch.take(),
             stretches: self.stretches.take(),
-            waiting: Duration::from_nanos(self.queued.take().saturating_add(self.off_cpu.take())),
+            waiting: self.queued.take().saturating_add(self.off_cpu.take()),
             preemptions: self.preemptions.take(),
             sleeps: self.sleeps.take(),
-            longest_wait: (
-                Duration::from_nanos(self.longest_wait.take()),
-                Time(self.longest_wait_from.get()),
-            ),
+            longest_wait: (self.longest_wait.take(), Time(self.longest_wait_from.get())),
             is_idle: self.is_idle.take() != 0,
         }
     }

@@ -3,6 +3,7 @@
 use super::{TaskName, Time, WorkerId};
 use crate::shim::Mutex;
 use std::collections::VecDeque;
+use std::panic::Location;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -39,10 +40,20 @@ struct Ring {
     frozen_at: Option<Time>,
 }
 
+impl Ring {
+    /// Its memory is written now, so that no worker takes the page faults.
+    fn new(capacity: usize) -> Self {
+        let task = TaskName::SpawnedAt(Location::caller());
+        let filler = Record::Poll { worker: 0, task, from: Time::NEVER, to: Time::NEVER };
+        let mut records = VecDeque::from(std::hint::black_box(vec![filler; capacity]));
+        records.clear();
+        Self { records, frozen_at: None }
+    }
+}
+
 impl Recorder {
     pub(crate) fn new(start: Time, capacity: usize, freezes_on_miss: bool) -> Self {
-        let ring = Ring { records: VecDeque::with_capacity(capacity), frozen_at: None };
-        Self { start, capacity, freezes_on_miss, ring: Mutex::new(ring) }
+        Self { start, capacity, freezes_on_miss, ring: Mutex::new(Ring::new(capacity)) }
     }
 
     pub(crate) fn add(&self, record: Record) {
@@ -64,7 +75,7 @@ impl Recorder {
 
     /// Also says when it froze. It records again from now.
     pub(crate) fn take(&self) -> (VecDeque<Record>, Option<Time>) {
-        let fresh = Ring { records: VecDeque::with_capacity(self.capacity), frozen_at: None };
+        let fresh = Ring::new(self.capacity);
         let Ring { records, frozen_at } = std::mem::replace(&mut *self.ring.lock(), fresh);
         (records, frozen_at)
     }

@@ -27,8 +27,18 @@ pub(super) struct Stopwatch {
     /// The time at which the last poll was closed, until the next pick uses it.
     closed_at: Cell<Option<Time>>,
     sample: Cell<Option<(Time, Usage)>>,
-    /// In a simulation: how much of this stretch the worker had no CPU for.
-    off_cpu: Cell<Duration>,
+    sample_due: Cell<Time>,
+    /// In a simulation: for how many nanoseconds of this stretch the worker had no CPU.
+    off_cpu: Cell<u64>,
+}
+
+impl Stopwatch {
+    fn take_sample(&self, now: Time) -> Option<Usage> {
+        let usage = os::thread_usage()?;
+        self.sample.set(Some((now, usage)));
+        self.sample_due.set(now.plus(SAMPLING));
+        Some(usage)
+    }
 }
 
 impl Worker {
@@ -85,32 +95,34 @@ impl Worker {
         let watch = &self.stopwatch;
         let from = watch.stretch_began.replace(now);
         watch.post.begin_stretch(Some(task.key()), now);
-        let is_sample_due = watch.sample.get().is_some_and(|(at, _)| now.since(at) >= SAMPLING);
+        let is_sample_due = now >= watch.sample_due.get();
         let off_cpu = if is_sample_due { self.sample(task, now) } else { watch.off_cpu.take() };
-        let off_cpu = off_cpu.min(now.since(from));
-        let held = now.since(from) - off_cpu;
-        task.meter.ran(held.as_nanos() as u64, 1);
-        task.meter.lost_cpu(off_cpu.as_nanos() as u64);
+        let off_cpu = off_cpu.min(now.nanos_since(from));
+        let held = now.nanos_since(from) - off_cpu;
+        task.meter.ran(held, 1);
+        task.meter.lost_cpu(off_cpu);
         if !task.is_stage() {
             self.scheduler.journal.task_held(held);
         }
-        if now.since(from) >= NOTABLE {
+        if held + off_cpu >= NOTABLE.as_nanos() as u64 {
+            let [held, off_cpu] = [held, off_cpu].map(Duration::from_nanos);
             self.note(from, now, held, || SpellKind::Held(task.name.clone(), task.priority()));
             self.note(from, now, off_cpu, || SpellKind::NotRun);
         }
     }
 
-    /// Returns how long the OS has kept the worker from a CPU since the last sample. A stage that
+    /// Returns for how many ns the OS has kept the worker from a CPU since the last sample. A stage that
     /// blocks gives the CPU up itself, and that time is its own.
     #[cold]
-    fn sample(&self, task: &TaskInfo, now: Time) -> Duration {
-        let usage = os::thread_usage();
-        let before = self.stopwatch.sample.replace(usage.map(|usage| (now, usage)));
-        let (Some((at, before)), Some(usage)) = (before, usage) else { return Duration::ZERO };
+    fn sample(&self, task: &TaskInfo, now: Time) -> u64 {
+        let Some((at, before)) = self.stopwatch.sample.get() else {
+            return self.stopwatch.off_cpu.take();
+        };
+        let Some(usage) = self.stopwatch.take_sample(now) else { return 0 };
         task.meter.preempted(usage.preemptions - before.preemptions);
         match usage.sleeps == before.sleeps {
-            true => now.since(at).saturating_sub(usage.cpu - before.cpu),
-            false => Duration::ZERO,
+            true => now.since(at).saturating_sub(usage.cpu - before.cpu).as_nanos() as u64,
+            false => 0,
         }
     }
 
@@ -146,14 +158,14 @@ impl Worker {
         self.stopwatch.closed_at.set(Some(now));
         journal.call_watcher();
         if clock.is_real() {
-            self.stopwatch.sample.set(os::thread_usage().map(|usage| (now, usage)));
+            self.stopwatch.take_sample(now);
             self.note(due, now, now.since(due), || SpellKind::NotRun);
         }
     }
 
     /// For a simulated worker that computes while a higher lane has its CPU.
     pub(crate) fn loses_cpu(&self, task: &TaskInfo, span: Duration, is_new: bool) {
-        self.stopwatch.off_cpu.update(|off_cpu| off_cpu + span);
+        self.stopwatch.off_cpu.update(|off_cpu| off_cpu + span.as_nanos() as u64);
         task.meter.preempted(is_new.into());
     }
 

@@ -8,7 +8,6 @@ use crate::dag::{Job, OnFailure};
 use crate::monitor::{Ending, Failure};
 use crate::scheduler::{Time, context};
 use std::sync::Arc;
-use std::time::Duration;
 
 pub(in crate::dag) enum Turn {
     Run(Assignment),
@@ -57,15 +56,15 @@ impl Control {
         let job = self.job_of(begun, &mut state.clock_jumps);
         state.running.push_back(RunningJob { job, release, wanted_since, skipped, ending: None });
         state.ledger.begin(release, now);
-        state.progress.begin_job(now, now.since(wanted_since), granted);
+        state.progress.begin_job(now, now.nanos_since(wanted_since), granted);
     }
 
-    /// Ends a stage's part in its job, of which it spent `on_own_thread` there. The caller must end
+    /// Ends a stage's part in its job, of which it spent `on_own_thread` ns there. The caller must end
     /// its poll straight afterwards.
     pub(in crate::dag) fn finish(
         self: &Arc<Self>,
         stage: StageId,
-        on_own_thread: Duration,
+        on_own_thread: u64,
         granted: &mut Vec<StageId>,
     ) {
         let (worker, task) =
