@@ -98,7 +98,7 @@ pub struct TracedSkip {
 impl Trace {
     pub(crate) fn take_from(scheduler: &Scheduler) -> Option<Self> {
         let recorder = scheduler.journal.recorder.as_ref()?;
-        let ((records, frozen_at), now) = (recorder.take(), scheduler.clock.now());
+        let ((records, frozen_at), now) = (recorder.take(scheduler), scheduler.clock.now());
         let open =
             scheduler.stretches().into_iter().filter(|open| open.from < frozen_at.unwrap_or(now));
         let open = open.map(|Stretch { worker, task, from, .. }| Record::Poll {
@@ -136,6 +136,7 @@ impl Trace {
             let job = TracedJob { dag, dag_id, index, release, deadline, end, is_miss };
             jobs.insert((release, dag_id, index), job);
         }
+        slices.sort_by_key(|slice| slice.end);
         let (workers, jobs) = (scheduler.workers(), jobs.into_values().collect());
         Some(Self { workers, slices, jobs, skips, is_frozen: frozen_at.is_some() })
     }

@@ -3,7 +3,7 @@
 //! Only long spells are noted, which makes its lock cheap. Those that are still going on are read
 //! from each worker's post.
 
-use super::recorder::Recorder;
+use super::recorder::{Batch, Recorder};
 use super::shared::Synced;
 use super::{LaneId, Priority, Scheduler, TaskInfo, TaskName, Time, WorkerId};
 use crate::shim::{Mutex, Parker};
@@ -54,7 +54,7 @@ pub(crate) enum SpellKind {
 }
 
 /// What a worker is doing, for other threads to read. It orders nothing.
-#[derive(Debug, Default)]
+#[derive(Default)]
 #[repr(align(128))]
 pub(super) struct Post {
     /// The task's key plus one, or zero between polls.
@@ -62,6 +62,7 @@ pub(super) struct Post {
     stretch_began: AtomicU64,
     /// Zero while it sleeps.
     busy_since: AtomicU64,
+    pub(super) polls: Batch,
 }
 
 impl Post {

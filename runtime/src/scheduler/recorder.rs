@@ -1,10 +1,12 @@
 //! The last events of a runtime, for a trace.
 
-use super::{TaskName, Time, WorkerId};
+use super::{Scheduler, TaskName, Time, WorkerId};
 use crate::shim::Mutex;
 use std::collections::VecDeque;
 use std::panic::Location;
 use std::sync::Arc;
+
+const LARGEST_BATCH: usize = 128;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Record {
@@ -35,6 +37,15 @@ pub(crate) struct Recorder {
     ring: Mutex<Ring>,
 }
 
+/// Polls on their way to the ring.
+pub(super) struct Batch(Mutex<Vec<Record>>);
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+}
+
 struct Ring {
     records: VecDeque<Record>,
     frozen_at: Option<Time>,
@@ -57,7 +68,29 @@ impl Recorder {
     }
 
     pub(crate) fn add(&self, record: Record) {
-        let mut ring = self.ring.lock();
+        self.push(&mut self.ring.lock(), record);
+    }
+
+    /// Keeps a worker's poll in its own `batch`, so that workers seldom meet at the ring.
+    pub(super) fn add_later(&self, batch: &Batch, record: Record) {
+        let mut records = batch.0.lock();
+        records.push(record);
+        let is_full = records.len() > (self.capacity / 64).min(LARGEST_BATCH);
+        drop(records);
+        if is_full {
+            self.flush(batch);
+        }
+    }
+
+    pub(super) fn flush(&self, batch: &Batch) {
+        let mut records = batch.0.lock();
+        if !records.is_empty() {
+            let mut ring = self.ring.lock();
+            records.drain(..).for_each(|record| self.push(&mut ring, record));
+        }
+    }
+
+    fn push(&self, ring: &mut Ring, record: Record) {
         // What was running at the miss may be its cause.
         let began = if let Record::Poll { from, .. } = record { from } else { Time::NEVER };
         if ring.frozen_at.is_some_and(|at| began >= at) {
@@ -74,7 +107,11 @@ impl Recorder {
     }
 
     /// Also says when it froze. It records again from now.
-    pub(crate) fn take(&self) -> (VecDeque<Record>, Option<Time>) {
+    pub(crate) fn take(&self, scheduler: &Scheduler) -> (VecDeque<Record>, Option<Time>) {
+        let posts = scheduler.update(|synced| {
+            Vec::from_iter(synced.seats.iter().flat_map(|seat| seat.post.clone()))
+        });
+        posts.iter().for_each(|post| self.flush(&post.polls));
         let fresh = Ring::new(self.capacity);
         let Ring { records, frozen_at } = std::mem::replace(&mut *self.ring.lock(), fresh);
         (records, frozen_at)

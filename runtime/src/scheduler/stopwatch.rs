@@ -81,7 +81,10 @@ impl Worker {
         watch.post.begin_stretch(None, now);
         if let Some(recorder) = &self.scheduler.journal.recorder {
             let (worker, from) = (self.id, watch.poll_began.get());
-            recorder.add(Record::Poll { worker, task: task.name.clone(), from, to: now });
+            recorder.add_later(
+                &watch.post.polls,
+                Record::Poll { worker, task: task.name.clone(), from, to: now },
+            );
         }
     }
 
@@ -139,6 +142,9 @@ impl Worker {
     }
 
     pub(super) fn falls_asleep(&self, now: Time) {
+        if let Some(recorder) = &self.scheduler.journal.recorder {
+            recorder.flush(&self.stopwatch.post.polls);
+        }
         if let Some(from) = self.stopwatch.post.set_busy_since(None) {
             // Only a lower lane has any use for it.
             if self.lane.get() > 0 {
