@@ -1,4 +1,4 @@
-//! ROS 2 nodes as [redag] pipelines, through [r2r].
+//! ROS 2 nodes as [redag] pipelines, through [r2r](https://docs.rs/r2r).
 //!
 //! Nobody spins: messages, requests and goals reach tasks and DAGs at the priority that you give
 //! them. It needs the `ros` feature, and a sourced ROS 2 to build.
