@@ -7,6 +7,7 @@ use std::io;
 use std::num::NonZeroU64;
 use std::os::unix::thread::JoinHandleExt;
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 /// The calling thread's nice value.
 pub(crate) fn nice() -> io::Result<i32> {
@@ -115,15 +116,18 @@ pub(crate) fn leave_realtime(thread: &JoinHandle<()>) {
     };
 }
 
+/// Through libc, since rustix looks the clock up in the vDSO, which crashes under Valgrind.
 #[allow(unsafe_code)]
 pub(crate) fn thread_usage() -> Option<Usage> {
-    let cpu = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().ok()?;
-    // SAFETY: the struct holds only integers, for which zero is valid.
-    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
-    // SAFETY: `usage` is valid for writes, and outlives the call.
-    let status = unsafe { libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage) };
-    (status == 0).then_some(Usage {
-        cpu,
+    // SAFETY: the structs hold only integers, for which zero is valid.
+    let (mut cpu, mut usage): (libc::timespec, libc::rusage) = unsafe { std::mem::zeroed() };
+    // SAFETY: both are valid for writes, and outlive the calls.
+    let is_known = unsafe {
+        libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut cpu) == 0
+            && libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage) == 0
+    };
+    is_known.then_some(Usage {
+        cpu: Duration::new(cpu.tv_sec as u64, cpu.tv_nsec as u32),
         sleeps: usage.ru_nvcsw as u64,
         preemptions: usage.ru_nivcsw as u64,
     })
