@@ -32,6 +32,11 @@ impl Cost {
     pub const fn most_awaits(self, awaits: u64) -> Self {
         Self { awaits: Some(awaits), ..self }
     }
+
+    /// A stage that never awaits is one stretch.
+    pub(crate) fn stretch_or_work(self) -> Duration {
+        self.stretch.unwrap_or(self.work)
+    }
 }
 
 /// What an analysis takes for granted about the machine, and about what has not been declared.

@@ -138,9 +138,7 @@ impl Search<'_> {
         stretches.take_while(|&every| every >= SHORTEST_STRETCH).filter_map(move |every| {
             let lower = self.system.dags.iter().filter(|dag| dag.priority < own.priority);
             let too_long = lower.flat_map(|dag| &dag.stages).filter(|stage| {
-                stage
-                    .cost
-                    .is_some_and(|cost| cost.stretch.unwrap_or(cost.work).min(cost.work) > every)
+                stage.cost.is_some_and(|cost| cost.stretch_or_work().min(cost.work) > every)
             });
             let stages = Vec::from_iter(too_long.map(|stage| stage.name.clone()));
             (!stages.is_empty()).then_some(Remedy::Checkpoints { stages, every })

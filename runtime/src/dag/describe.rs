@@ -67,7 +67,7 @@ impl Registry {
         for DagBuilder { name, settings, graph, .. } in planned {
             description.add(name, settings, graph, None);
             if let Some(start) = settings.start_at {
-                let now = self.scheduler.clock.instant_of(self.scheduler.clock.now());
+                let now = self.scheduler.clock.instant();
                 description.note_start(
                     now.saturating_duration_since(start).saturating_sub(settings.offset),
                 );
@@ -122,9 +122,7 @@ impl Description {
             };
             let declared = cost.or(usual);
             let cost = self.cost_of(declared, measured);
-            let times = |cost: Option<Cost>| {
-                cost.map(|cost| (cost.work, cost.stretch.unwrap_or(cost.work)))
-            };
+            let times = |cost: Option<Cost>| cost.map(|cost| (cost.work, cost.stretch_or_work()));
             let is_measured = times(cost) != times(declared);
             dag.stages.push(StageModel {
                 name: name.clone(),

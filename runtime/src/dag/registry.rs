@@ -127,8 +127,7 @@ impl Registry {
             let full = control.graph.stages[index].name.clone();
             let stage = plan(Seat::new(control.clone(), self.clone(), index, full.clone()));
             let cost = control.graph.stages[index].cost.or(settings.cost);
-            let declared_stretch =
-                cost.map_or(Duration::ZERO, |cost| cost.stretch.unwrap_or(cost.work));
+            let declared_stretch = cost.map_or(Duration::ZERO, |cost| cost.stretch_or_work());
             let name = StageName { dag: control.name.clone(), full, declared_stretch };
             let name = TaskName::Stage(Arc::new(name));
             let task = TaskInfo::new(self.scheduler.clone(), name.clone(), priority);

@@ -192,11 +192,6 @@ impl Scheduler {
         self.update(|synced| synced.stretches().collect())
     }
 
-    /// The one that `task` is in, if it has a worker.
-    pub(crate) fn stretch_of(&self, task: &TaskInfo) -> Option<Stretch> {
-        self.update(|synced| synced.stretches().find(|stretch| std::ptr::eq(&*stretch.task, task)))
-    }
-
     /// About how long `stretch` has had a CPU for, going by how busy the higher lanes have lately been.
     pub(crate) fn time_in(&self, stretch: &Stretch, now: Time) -> Duration {
         let spells = self.journal.spells.lock();
@@ -211,11 +206,6 @@ impl Scheduler {
         });
         let capacity = now.since(known_from).as_secs_f64() * self.workers_in(stretch.lane) as f64;
         now.since(stretch.from).mul_f64((1.0 - above.as_secs_f64() / capacity).max(0.0))
-    }
-
-    pub(crate) fn has_idle_worker(&self, lane: LaneId) -> bool {
-        self.workers_in(lane)
-            > self.update(|synced| synced.stretches().filter(|s| s.lane == lane).count())
     }
 
     /// Whether every worker sleeps, and none has woken since the last call. If so, the next to wake

@@ -4,7 +4,7 @@ use super::{Control, RunningJob, State};
 use crate::dag::blame::{Finding, Window};
 use crate::dag::path::Path;
 use crate::monitor::{Blame, DagStats, Delay, Distributions, Ending};
-use crate::scheduler::Time;
+use crate::scheduler::{TaskInfo, Time};
 use std::time::Duration;
 
 /// How long a DAG must have got nowhere for its misses to be explained before its job ends. Until
@@ -73,18 +73,15 @@ impl Control {
     /// To be called as `job` ends, with its path if it got to its last stage.
     pub(super) fn explain(&self, state: &mut State, job: &RunningJob, path: &Path, now: Time) {
         let (window, allowed) = (self.window(state, job.wanted_since, now), job.release.allowed);
+        let without_skips = allowed.min(state.releases.period());
         let behind = job.wanted_since.since(job.release.at);
         let inherited = state.last_cause.clone().filter(|_| !behind.is_zero() && job.skipped == 0);
         let finding = match inherited {
             // It would have been on time, had the job before it been.
-            Some(finding)
-                if now.since(job.wanted_since) <= allowed.min(state.releases.period()) =>
-            {
-                finding
-            }
+            Some(finding) if now.since(job.wanted_since) <= without_skips => finding,
             _ => {
                 let is_late = now > job.release.deadline() || job.ending == Some(Ending::Expired);
-                let budget = if is_late { allowed } else { allowed.min(state.releases.period()) };
+                let budget = if is_late { allowed } else { without_skips };
                 window.cause_of(
                     path,
                     budget.saturating_sub(job.slack_of_cut()),
@@ -103,15 +100,19 @@ impl Control {
         let stalled = Some(now.since(since)).filter(|&stalled| stalled >= STALLED_AFTER)?;
         let window = self.window(state, since, now);
         let waiting = window.cause_of_wait(stalled, stalled, (stalled, since));
+        let (lane, stretches) =
+            (self.scheduler.lane_of(window.priority), self.scheduler.stretches());
+        let kept = stretches.iter().filter(|stretch| stretch.lane == lane).count();
         // With every worker kept, nothing fires the timer that a stage may be awaiting.
-        let is_blocked = matches!(waiting.0, Delay::Blocked { .. })
-            && !self.scheduler.has_idle_worker(self.scheduler.lane_of(window.priority));
+        let is_blocked =
+            matches!(waiting.0, Delay::Blocked { .. }) && kept >= self.scheduler.workers_in(lane);
         let own = state.progress.started().filter_map(|(stage, at)| {
             let (task, stats) = (self.task(stage), &state.ledger.stages()[stage]);
-            let ([running, waited], stretch) =
-                (task.meter.so_far(), self.scheduler.stretch_of(task));
+            let stretch =
+                stretches.iter().find(|stretch| std::ptr::eq::<TaskInfo>(&*stretch.task, task));
+            let [running, waited] = task.meter.so_far();
             let awaiting = now.since(at).saturating_sub(running + waited);
-            let running = match &stretch {
+            let running = match stretch {
                 _ if stats.owns_thread => running + awaiting,
                 Some(stretch) => running + self.scheduler.time_in(stretch, now),
                 None => running,
