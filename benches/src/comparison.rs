@@ -31,9 +31,9 @@ pub struct ExecutorResult {
     /// For a peer, the result of the other choice of `yields`, which was the worse.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_way: Option<Vec<DagResult>>,
-    /// Of all rounds together, if they were traced.
+    /// Of all rounds together.
     #[serde(skip)]
-    pub detail: Option<Detail>,
+    pub detail: Detail,
 }
 
 pub fn compare(
@@ -49,13 +49,11 @@ pub fn compare(
         let trial = Trial::new(workload.clone(), speed, window, is_traced);
         executor.run(&trial, yields)?;
         let results = trial.results();
-        if let Some(mut detail) = trial.detail() {
-            let mut details = details.borrow_mut();
-            if let Some(earlier) = details.remove(&(executor, yields)) {
-                detail.merge(earlier);
-            }
-            details.insert((executor, yields), detail);
+        let (mut detail, mut details) = (trial.detail(), details.borrow_mut());
+        if let Some(earlier) = details.remove(&(executor, yields)) {
+            detail.merge(earlier);
         }
+        details.insert((executor, yields), detail);
         Ok(results)
     };
     let (mut ways, refused) =
@@ -64,7 +62,8 @@ pub fn compare(
     let by_executor = ways.chunk_by_mut(|a, b| a.executor == b.executor);
     let mut executors: Vec<_> = by_executor.map(|ways| better_of(ways, fastest)).collect();
     for result in &mut executors {
-        result.detail = details.borrow_mut().remove(&(result.executor, result.yields));
+        result.detail =
+            details.borrow_mut().remove(&(result.executor, result.yields)).unwrap_or_default();
     }
     Ok(Comparison { executors, refused, fastest })
 }
@@ -74,7 +73,7 @@ fn better_of(ways: &mut [Way<Vec<DagResult>>], fastest: usize) -> ExecutorResult
     ways.sort_by(|a, b| p99(a).total_cmp(&p99(b)));
     let Way { executor, yields, ref result } = ways[0];
     let other_way = ways.get(1).map(|way| way.result.clone());
-    ExecutorResult { executor, yields, dags: result.clone(), other_way, detail: None }
+    ExecutorResult { executor, yields, dags: result.clone(), other_way, detail: Detail::default() }
 }
 
 #[cfg(test)]
@@ -84,7 +83,14 @@ mod tests {
 
     fn tokio_with(yields: bool, p99: f64) -> Way<Vec<DagResult>> {
         let response_us = Response { p50: 1.0, p99, max: 900.0 };
-        let dag = DagResult { name: "a".into(), released: 9, missed: 0, skipped: 0, response_us };
+        let dag = DagResult {
+            name: "a".into(),
+            released: 9,
+            missed: 0,
+            missed_other_deadlines: vec![],
+            skipped: 0,
+            response_us,
+        };
         Way { executor: Executor::Tokio, yields, result: vec![dag] }
     }
 

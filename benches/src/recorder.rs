@@ -11,6 +11,9 @@ pub struct DagResult {
     pub released: u64,
     /// Late, skipped, or unfinished when the run was cut off.
     pub missed: u64,
+    /// What `missed` would be under each of [`Dag::other_deadlines`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missed_other_deadlines: Vec<u64>,
     pub skipped: u64,
     pub response_us: Response,
 }
@@ -37,6 +40,8 @@ pub struct Recorder {
     releases: u64,
     recorded: u64,
     missed: u64,
+    /// Each with its own count of misses.
+    other_deadlines: Vec<(Duration, u64)>,
     skipped: u64,
     nanos: Histogram<u64>,
     max: Duration,
@@ -50,6 +55,7 @@ impl Recorder {
             releases: window.as_nanos().div_ceil(dag.period.as_nanos()) as u64,
             recorded: 0,
             missed: 0,
+            other_deadlines: dag.other_deadlines.iter().map(|&deadline| (deadline, 0)).collect(),
             skipped: 0,
             nanos: Histogram::new_with_max(cut_off.as_nanos() as u64, 3).expect("valid bounds"),
             max: Duration::ZERO,
@@ -63,7 +69,11 @@ impl Recorder {
             let response = end.saturating_sub(nth_release(self.period, self.recorded));
             let skipped = self.recorded < index;
             self.skipped += u64::from(skipped);
-            self.missed += u64::from(skipped || response > self.deadline);
+            let misses = |deadline| u64::from(skipped || response > deadline);
+            self.missed += misses(self.deadline);
+            for (deadline, missed) in &mut self.other_deadlines {
+                *missed += misses(*deadline);
+            }
             self.nanos.saturating_record(response.as_nanos() as u64);
             self.max = self.max.max(response);
             self.recorded += 1;
@@ -95,6 +105,7 @@ impl Recorder {
             name: name.to_owned(),
             released: self.releases,
             missed: self.missed,
+            missed_other_deadlines: self.other_deadlines.iter().map(|other| other.1).collect(),
             skipped: self.skipped,
             response_us: Response { p50: at(0.5), p99: at(0.99), max },
         }
@@ -116,6 +127,7 @@ mod tests {
             name: "a".into(),
             period: ms(10),
             deadline: ms(8),
+            other_deadlines: vec![ms(40)],
             max_active: None,
             stages: vec![],
         };
@@ -128,6 +140,7 @@ mod tests {
     fn a_skipped_release_is_a_miss_that_lasts_until_the_next_job_ends() {
         let result = result_of(&[(0, 31), (3, 45), (4, 48), (5, 99)]);
         assert_eq!((result.released, result.skipped, result.missed), (5, 2, 4));
+        assert_eq!(result.missed_other_deadlines, [2]);
         assert_eq!(result.response_us.max, 35_000.0);
         assert!((25_000.0..25_025.0).contains(&result.response_us.p50));
     }

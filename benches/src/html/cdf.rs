@@ -1,7 +1,8 @@
 //! The distribution of one DAG's response times, with a curve for each executor.
 
 use super::chart::{self, Canvas, DEADLINE, GRID};
-use super::{Traced, text};
+use super::text;
+use crate::comparison::ExecutorResult;
 use crate::workload::Dag;
 use anyhow::Result;
 use maud::{Markup, html};
@@ -19,9 +20,9 @@ const WIDEST_LINEAR: f64 = 20.0;
 /// Nanoseconds, and the percentage of the releases that were answered within them.
 type Curve = Vec<(f64, f64)>;
 
-pub fn figure(dag: &Dag, place: usize, runs: &[Traced]) -> Result<Markup> {
-    let curve = |(result, detail): &Traced| {
-        (chart::colour(result.executor), steps(&detail.responses[place]))
+pub fn figure(dag: &Dag, place: usize, runs: &[ExecutorResult]) -> Result<Markup> {
+    let curve = |result: &ExecutorResult| {
+        (chart::colour(result.executor), steps(&result.detail.responses[place]))
     };
     // In reverse, so that redag's is on top.
     let curves: Vec<_> = runs.iter().rev().map(curve).collect();

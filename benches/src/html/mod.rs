@@ -11,7 +11,6 @@ pub use destination::Destination;
 
 use crate::comparison::{Comparison, ExecutorResult};
 use crate::output;
-use crate::trial::Detail;
 use crate::workload::Workload;
 use anyhow::Result;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -20,8 +19,6 @@ use std::path::Path;
 
 const MOST_LISTED: usize = 200;
 const MOST_DRAWN: usize = 12;
-
-type Traced<'a> = (&'a ExecutorResult, &'a Detail);
 
 /// `method` is a sentence on how the results were had.
 pub fn page(
@@ -32,8 +29,6 @@ pub fn page(
 ) -> Result<String> {
     let title = text::name(&file.file_name().unwrap_or_default().to_string_lossy());
     let results = &comparison.executors;
-    let runs: Vec<Traced> =
-        results.iter().filter_map(|result| Some((result, result.detail.as_ref()?))).collect();
     let (listed, unlisted) = choose(workload, results, MOST_LISTED);
     let (drawn, undrawn) = choose(workload, results, MOST_DRAWN);
     let page = html! {
@@ -69,7 +64,7 @@ pub fn page(
                     (chart::key(chart::colour(result.executor), &result.executor.to_string()))
                 }
                 div.curves {
-                    @for &place in &drawn { (cdf::figure(&workload.dags[place], place, &runs)?) }
+                    @for &place in &drawn { (cdf::figure(&workload.dags[place], place, results)?) }
                 }
 
                 h2 { "Worst job" }
@@ -80,8 +75,10 @@ pub fn page(
                 }
                 (chart::key(timeline::WORST, "the worst job, or the one that ran in its place"))
                 (chart::key(timeline::OTHER, "other jobs"))
-                @for (result, detail) in &runs {
-                    (timeline::figure(result.executor, workload, &detail.timeline)?)
+                @for result in results {
+                    @if let Some(timeline) = &result.detail.timeline {
+                        (timeline::figure(result.executor, workload, timeline)?)
+                    }
                 }
             }
         }

@@ -1,13 +1,14 @@
-//! What a traced run keeps beyond the table's figures.
+//! What a run keeps beyond the table's figures.
 
 use super::trace::Timeline;
 use std::collections::BTreeMap;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Detail {
     /// For each DAG, how many responses took each number of nanoseconds.
     pub responses: Vec<BTreeMap<u64, u64>>,
-    pub timeline: Timeline,
+    /// Only if the run was traced.
+    pub timeline: Option<Timeline>,
 }
 
 impl Detail {
@@ -18,7 +19,8 @@ impl Detail {
                 *ours.entry(nanos).or_default() += count;
             }
         }
-        if other.timeline.job.lateness() > self.timeline.job.lateness() {
+        let lateness = |timeline: &Option<Timeline>| Some(timeline.as_ref()?.job.lateness());
+        if lateness(&other.timeline) > lateness(&self.timeline) {
             self.timeline = other.timeline;
         }
     }

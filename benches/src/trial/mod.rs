@@ -70,7 +70,7 @@ struct Steps {
 }
 
 impl Trial {
-    /// One that has a [`Self::detail`] if it `is_traced`.
+    /// One whose [`Self::detail`] has a timeline if it `is_traced`.
     pub fn new(
         workload: Arc<Workload>,
         speed: Speed,
@@ -156,11 +156,11 @@ impl Trial {
     }
 
     /// Call it after [`Self::results`], which counts the releases that were never answered.
-    pub fn detail(&self) -> Option<Detail> {
+    pub fn detail(&self) -> Detail {
         let end = self.window + DRAIN;
-        let timeline = self.trace.as_ref()?.lock().unwrap().timeline(end);
+        let timeline = self.trace.as_ref().map(|trace| trace.lock().unwrap().timeline(end));
         let responses = |dag: &DagTrial| dag.recorder.lock().unwrap().responses().collect();
-        Some(Detail { responses: self.dags.iter().map(responses).collect(), timeline })
+        Detail { responses: self.dags.iter().map(responses).collect(), timeline }
     }
 
     /// Reads the clock under the lock, so that the notes are in order of time.

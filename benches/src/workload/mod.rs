@@ -31,6 +31,8 @@ pub struct Dag {
     pub name: String,
     pub period: Duration,
     pub deadline: Duration,
+    /// The same jobs are judged against these too. No executor schedules by deadline.
+    pub other_deadlines: Vec<Duration>,
     pub max_active: Option<usize>,
     /// Each comes after its predecessors, so the first is a source.
     pub stages: Vec<Stage>,
@@ -121,6 +123,7 @@ impl Source<'_> {
             name: name.clone(),
             period,
             deadline: table.deadline.map_or(period, |span| span.0),
+            other_deadlines: Vec::new(),
             max_active: table.max_active.clone().map(Spanned::into_inner),
             stages: stages.collect(),
         })
