@@ -56,9 +56,10 @@ pub use r2r;
 pub use ros::{Ros, start};
 pub use service::Server;
 
-/// Compiles the programs in the manual.
+/// Tests the programs in those pages of the manual that need ROS.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/ros.md")]
+#[doc = include_str!("../../docs/tutorial.md")]
+#[doc = include_str!("../../docs/from-rclcpp.md")]
 struct Manual;
 
 /// A ROS message type, as r2r generates them.
