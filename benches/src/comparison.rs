@@ -1,6 +1,6 @@
 //! Runs a workload on several executors, and counts each peer's better way.
 
-use crate::executors::Executor;
+use crate::executors::{Executor, rclcpp};
 use crate::recorder::DagResult;
 use crate::rounds::{Refusal, Way, take_turns};
 use crate::trial::{Detail, Trial};
@@ -46,6 +46,9 @@ pub fn compare(
     let speed = Speed::calibrate();
     let details = RefCell::new(BTreeMap::new());
     let run = |executor: Executor, yields| {
+        if executor.is_rclcpp() {
+            return Err(rclcpp::unavailable().into());
+        }
         let trial = Trial::new(workload.clone(), speed, window, is_traced);
         executor.run(&trial, yields)?;
         let results = trial.results();

@@ -1,6 +1,6 @@
 //! Runs executors in turn, round after round, and takes the medians.
 
-use crate::executors::Executor;
+use crate::executors::{Executor, rclcpp};
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -38,8 +38,10 @@ pub fn take_turns<R: Serialize + DeserializeOwned>(
 ) -> Result<Results<R, Executor>> {
     let mut ways = Vec::new();
     for &executor in executors {
-        ways.push((executor, has_checkpoints));
-        if has_checkpoints && executor.is_peer() {
+        // A callback cannot yield.
+        let yields = has_checkpoints && !executor.is_rclcpp();
+        ways.push((executor, yields));
+        if yields && executor.is_peer() {
             ways.push((executor, false));
         }
     }
@@ -101,6 +103,7 @@ pub fn is_refusal(error: &anyhow::Error) -> bool {
     use redag::BuildError::{AlreadyTooNice, NiceRefused, RealtimeRefused};
     let is_denied = |error: &std::io::Error| error.kind() == std::io::ErrorKind::PermissionDenied;
     error.downcast_ref().is_some_and(is_denied)
+        || error.is::<rclcpp::Unavailable>()
         || matches!(
             error.downcast_ref(),
             Some(RealtimeRefused { .. } | NiceRefused(_) | AlreadyTooNice(_))

@@ -32,6 +32,8 @@ fn bench(file: impl AsRef<[u8]>, arguments: &str) -> Result<String, String> {
     let mut workload = tempfile::NamedTempFile::new().unwrap();
     workload.write_all(file.as_ref()).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
+    // rclcpp has tests of its own.
+    command.env_remove("AMENT_PREFIX_PATH");
     let output = command.args(arguments.split(' ')).arg(workload.path()).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     match output.status.code() {
@@ -66,10 +68,12 @@ fn compare_runs_every_executor_and_each_peer_both_ways() {
     let output = bench(WORKLOAD, "compare --seconds 0.1 --rounds 1 --json").unwrap();
     let comparison: Value = serde_json::from_str(&output).unwrap();
     let [ran, refused] = ["executors", "refused"].map(|key| comparison[key].as_array().unwrap());
-    assert_eq!(ran.len() + refused.len(), 10);
-    assert!(
-        refused.iter().all(|refusal| refusal["reason"].as_str().unwrap().contains("SCHED_FIFO"))
-    );
+    assert_eq!(ran.len() + refused.len(), 14);
+    for refusal in refused {
+        let is_rclcpp = refusal["executor"].as_str().unwrap().starts_with("rclcpp");
+        let cause = if is_rclcpp { "rclcpp is absent" } else { "SCHED_FIFO" };
+        assert!(refusal["reason"].as_str().unwrap().contains(cause), "{refusal}");
+    }
     for result in ran {
         assert_ran_the_workload(result);
         let is_peer = !result["executor"].as_str().unwrap().starts_with("redag");

@@ -19,7 +19,7 @@ mod unit;
 use crate::executors::Executor;
 use crate::rounds::take_turns;
 use crate::{output, parse_within};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, value_parser};
 use report::Report;
 use std::time::Duration;
@@ -54,6 +54,9 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<String> {
     let Options { mut executors, seconds, rounds, workers, load, no_offsets, json } = options;
+    if let Some(executor) = executors.iter().find(|executor| executor.is_rclcpp()) {
+        bail!("{executor} runs only workload files; measure it with `run` or `compare`");
+    }
     executors.sort();
     executors.dedup();
     let nominal = Duration::from_secs_f64(load * f64::from(workers) / graph::units_per_second());

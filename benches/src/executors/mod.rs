@@ -1,6 +1,7 @@
 //! The executors that a scenario can run on.
 
 mod peer;
+pub mod rclcpp;
 mod redag;
 mod smol;
 mod threads;
@@ -9,7 +10,7 @@ pub mod tokio;
 pub use peer::{Peer, Task, Timer};
 
 use ::redag::{DagError, DagHandle, Handle, Preemption, Recording, Runtime};
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -53,6 +54,14 @@ pub enum Executor {
     RedagRealtime,
     /// A SCHED_FIFO thread for each stage or node, in order of priority
     ThreadsFifo,
+    /// rclcpp's SingleThreadedExecutor. The rclcpp executors need a sourced ROS 2
+    RclcppSingle,
+    /// rclcpp's MultiThreadedExecutor, with 4 threads, or one for each worker if that is more
+    RclcppMulti,
+    /// rclcpp's EventsExecutor
+    RclcppEvents,
+    /// An rclcpp executor for each DAG, under SCHED_FIFO in order of rate
+    RclcppFifo,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -114,6 +123,9 @@ impl Executor {
             Self::Smol => smol::run(scenario, yields),
             Self::Threads => threads::run(scenario, yields, None),
             Self::ThreadsFifo => threads::run(scenario, yields, Some(*FIFO_PRIORITIES.end())),
+            Self::RclcppSingle | Self::RclcppMulti | Self::RclcppEvents | Self::RclcppFifo => {
+                bail!("{self} runs only workload files")
+            }
         }
     }
 
@@ -121,11 +133,18 @@ impl Executor {
         matches!(
             self,
             Self::Tokio | Self::TokioTimerfd | Self::Smol | Self::Threads | Self::ThreadsFifo
+        ) || self.is_rclcpp()
+    }
+
+    pub fn is_rclcpp(self) -> bool {
+        matches!(
+            self,
+            Self::RclcppSingle | Self::RclcppMulti | Self::RclcppEvents | Self::RclcppFifo
         )
     }
 
     pub fn is_privileged(self) -> bool {
-        matches!(self, Self::RedagRealtime | Self::ThreadsFifo)
+        matches!(self, Self::RedagRealtime | Self::ThreadsFifo | Self::RclcppFifo)
     }
 }
 
