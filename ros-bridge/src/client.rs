@@ -17,6 +17,18 @@ impl Node {
     ///
     /// r2r keeps a client for as long as its node, so make it once and clone it.
     ///
+    /// ```no_run
+    /// # async fn ping(node: redag_ros::Node) -> redag_ros::Result<()> {
+    /// use redag_ros::r2r::std_srvs::srv::Trigger;
+    /// use std::time::Duration;
+    ///
+    /// let ping = node.client::<Trigger::Service>("ping", redag::Priority::PLAIN)?;
+    /// let reply = ping.call(&Trigger::Request {}, Duration::from_secs(1)).await?;
+    /// println!("{}", reply.message);
+    /// # Ok(())
+    /// # }
+    /// ```
+    ///
     /// # Errors
     ///
     /// If ROS refuses the name, or has shut down.
@@ -52,6 +64,7 @@ impl Node {
 
 /// Calls a service, from any task or stage. It comes from [`Node::client`].
 #[derive(Clone)]
+#[must_use = "r2r keeps a client for as long as its node, even an unused one"]
 pub struct Client<S: Service> {
     name: Arc<str>,
     client: Arc<r2r::Client<S>>,
@@ -65,7 +78,7 @@ impl<S: Service> Client<S> {
     /// # Errors
     ///
     /// [`Unavailable`](Error::Unavailable) if nothing was sent, and [`TimedOut`](Error::TimedOut) if
-    /// no reply came.
+    /// no reply came. Otherwise if the middleware refuses the request, or ROS has shut down.
     pub async fn call(&self, request: &S::Request, limit: Duration) -> Result<S::Response> {
         let mut was_sent = false;
         let exchange = async {

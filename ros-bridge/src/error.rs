@@ -15,6 +15,7 @@ pub enum Error {
 
     /// ROS refused to create a node or an entity.
     #[error("{what} {name:?} could not be created: {reason}")]
+    #[non_exhaustive]
     Create {
         /// Such as "the subscription to".
         what: &'static str,
@@ -26,6 +27,7 @@ pub enum Error {
 
     /// The middleware refused a message or a request.
     #[error("sending on {name:?} failed: {cause}")]
+    #[non_exhaustive]
     Send {
         /// The topic or service.
         name: String,
@@ -35,6 +37,7 @@ pub enum Error {
 
     /// A parameter has a wrong value from the start, or the struct cannot be parameters.
     #[error("the parameters of {node} were refused: {reason}")]
+    #[non_exhaustive]
     Parameters {
         /// The node's full name.
         node: String,
@@ -44,6 +47,7 @@ pub enum Error {
 
     /// No server was found in time, so nothing was sent.
     #[error("no server for {name:?} was found within {limit:?}")]
+    #[non_exhaustive]
     Unavailable {
         /// The service.
         name: String,
@@ -53,6 +57,7 @@ pub enum Error {
 
     /// The request was sent, and no reply came in time. The server may still act on it.
     #[error("{name:?} did not reply within {limit:?}")]
+    #[non_exhaustive]
     TimedOut {
         /// The service.
         name: String,
@@ -60,13 +65,21 @@ pub enum Error {
         limit: Duration,
     },
 
-    /// The server of this action rejected the goal.
-    #[error("{0:?} rejected the goal")]
-    GoalRejected(String),
+    /// The server rejected the goal.
+    #[error("{name:?} rejected the goal")]
+    #[non_exhaustive]
+    GoalRejected {
+        /// The action.
+        name: String,
+    },
 
-    /// The server of this action has gone, or no longer knows the goal.
-    #[error("the server of {0:?} has gone or has forgotten the goal, so its outcome is unknown")]
-    GoalLost(String),
+    /// The server has gone, or no longer knows the goal.
+    #[error("the server of {name:?} has gone or has forgotten the goal, so its outcome is unknown")]
+    #[non_exhaustive]
+    GoalLost {
+        /// The action.
+        name: String,
+    },
 
     /// ROS has shut down.
     #[error("ROS has shut down; keep the `Ros` alive for as long as its nodes are used")]

@@ -25,9 +25,17 @@
 //! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! | To | Call on a `Node` |
+//! |---|---|
+//! | receive messages | `trigger` to release a DAG, `subscribe_latest` to sample, `subscribe` in a task |
+//! | send messages | `publisher`, or `queued_publisher` where it must not block |
+//! | offer or use a service | `serve`, `client` |
+//! | offer or use an action | `action_server`, `action_client` |
+//! | declare parameters | `parameters` |
 
 #![cfg(feature = "ros")]
-#![warn(missing_docs)]
+#![warn(missing_docs, unreachable_pub, unnameable_types, clippy::missing_errors_doc)]
 
 pub mod action;
 mod client;

@@ -101,8 +101,8 @@ impl Node {
     }
 
     /// The name of its ROS logger. Records go to the first node's, unless they have this one as their
-    /// target: `log::info!(target: node.logger(), "ready")`.
-    pub fn logger(&self) -> &str {
+    /// target: `log::info!(target: node.logger_name(), "ready")`.
+    pub fn logger_name(&self) -> &str {
         &self.0.logger
     }
 

@@ -76,7 +76,9 @@ impl Node {
     }
 }
 
-/// Sends messages on a topic, from any task or thread. The topic goes with its last clone.
+/// Sends messages on a topic, from any task or thread. It comes from [`Node::publisher`], and leaves
+/// the ROS graph with its last clone.
+#[must_use = "dropping the last clone removes the publisher"]
 pub struct Publisher<T: Message>(Arc<Inner<T>>);
 
 struct Inner<T: Message> {
@@ -155,7 +157,8 @@ impl<T: Message> fmt::Debug for Publisher<T> {
 }
 
 /// A publisher that never blocks, from [`Node::queued_publisher`].
-#[derive(Clone, Debug)]
+#[derive(Clone)]
+#[must_use = "dropping the last clone removes the publisher"]
 pub struct QueuedPublisher<T: Message> {
     queue: KeepLastSender<T>,
     inline: Publisher<T>,
@@ -182,5 +185,11 @@ impl<T: Message> QueuedPublisher<T> {
     /// How many subscriptions it is matched with.
     pub fn subscribers(&self) -> usize {
         self.inline.subscribers()
+    }
+}
+
+impl<T: Message> fmt::Debug for QueuedPublisher<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("QueuedPublisher").field(&self.inline.0.topic).finish()
     }
 }

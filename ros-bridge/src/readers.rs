@@ -36,7 +36,7 @@ impl Node {
             && of_kind.count() >= MOST_READERS
         {
             log::warn!(
-                target: self.logger(),
+                target: self.logger_name(),
                 "with over {MOST_READERS} priorities, {priority:?} shares a thread with {level:?}, \
                  and their messages can delay each other"
             );

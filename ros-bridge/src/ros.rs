@@ -79,7 +79,7 @@ impl Ros {
         Node::new(self.shared.clone(), seed)
     }
 
-    /// Waits for Ctrl-C or SIGTERM, and shuts down.
+    /// Waits for Ctrl-C, SIGTERM or SIGHUP, and [shuts down](Self#shutdown).
     ///
     /// # Errors
     ///

@@ -40,6 +40,20 @@ impl Node {
     /// them. With keep-last QoS it holds the newest `depth`. With keep-all it holds every message,
     /// without bound.
     ///
+    /// ```no_run
+    /// # let (ros, node) = redag_ros::start("guard", redag::Runtime::builder())?;
+    /// use redag::Priority;
+    /// use redag_ros::r2r::{QosProfile, std_msgs::msg::Empty};
+    ///
+    /// let mut presses = node.subscribe::<Empty>("stop", QosProfile::default(), Priority::HIGHEST)?;
+    /// node.spawn_with_priority(Priority::HIGHEST, async move {
+    ///     while presses.recv().await.is_some() {
+    ///         redag::Handle::current().running_dags().iter().for_each(|dag| dag.abort());
+    ///     }
+    /// });
+    /// # Ok::<(), redag_ros::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If ROS refuses the name or the QoS, or has shut down.

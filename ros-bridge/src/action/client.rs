@@ -31,6 +31,21 @@ impl Node {
     /// A client of the action `name`, whose replies and feedback are taken at `priority`. As with a
     /// [service's](Self::client), make it once and clone it.
     ///
+    /// ```no_run
+    /// # async fn count(node: redag_ros::Node) -> redag_ros::Result<()> {
+    /// use redag_ros::r2r::test_msgs::action::Fibonacci;
+    /// use std::time::Duration;
+    ///
+    /// let client = node.action_client::<Fibonacci::Action>("fibonacci", redag::Priority::PLAIN)?;
+    /// let mut goal = client.send_goal(Fibonacci::Goal { order: 10 }, Duration::from_secs(1)).await?;
+    /// while let Some(feedback) = goal.feedback.recv().await {
+    ///     println!("so far {:?}", feedback.sequence);
+    /// }
+    /// println!("{:?}", goal.outcome().await?);
+    /// # Ok(())
+    /// # }
+    /// ```
+    ///
     /// # Errors
     ///
     /// If ROS refuses the name, or has shut down.
@@ -57,6 +72,7 @@ impl Node {
 
 /// Sends goals to an action server. It comes from [`Node::action_client`].
 #[derive(Clone)]
+#[must_use = "r2r keeps a client for as long as its node, even an unused one"]
 pub struct ActionClient<A: Action>(Arc<Inner<A>>);
 
 struct Inner<A: Action> {
@@ -110,7 +126,7 @@ impl<A: Action> ActionClient<A> {
         let response =
             self.0.goals.call(&A::make_goal_request_msg(id.clone(), goal), limit).await?;
         if !A::destructure_goal_response_msg(response).0 {
-            return Err(Error::GoalRejected(self.0.name.clone()));
+            return Err(Error::GoalRejected { name: self.0.name.clone() });
         }
         let outcome = self.0.handle.spawn_with_priority(self.0.priority, listening.outcome());
         Ok(SentGoal { feedback, client: self.clone(), id, outcome })
@@ -119,6 +135,15 @@ impl<A: Action> ActionClient<A> {
     /// Whether a server has been found.
     pub fn is_available(&self) -> bool {
         self.0.goals.is_available()
+    }
+
+    /// Waits until a server has been found.
+    ///
+    /// # Errors
+    ///
+    /// If ROS shuts down first.
+    pub async fn wait_for_server(&self) -> Result<()> {
+        self.0.goals.wait_for_server().await
     }
 }
 
@@ -140,13 +165,15 @@ impl<A: Action> Listening<A> {
         });
         let response = match select(reply, pin!(goals.wait_until_available_is(false))).await {
             Either::Left((response, _)) => response?,
-            Either::Right((gone, _)) => return gone.and(Err(Error::GoalLost(name.clone()))),
+            Either::Right((gone, _)) => {
+                return gone.and(Err(Error::GoalLost { name: name.clone() }));
+            }
         };
         match A::destructure_result_response_msg(response) {
             (status::SUCCEEDED, result) => Ok(Outcome::Succeeded(result)),
             (status::ABORTED, result) => Ok(Outcome::Aborted(result)),
             (status::CANCELED, result) => Ok(Outcome::Cancelled(result)),
-            _ => Err(Error::GoalLost(name.clone())),
+            _ => Err(Error::GoalLost { name: name.clone() }),
         }
     }
 }

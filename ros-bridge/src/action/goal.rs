@@ -6,7 +6,8 @@ use r2r::unique_identifier_msgs::msg::UUID;
 use redag::sync::Latest;
 
 /// How a goal ended, with the action's result.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use = "the goal may have been aborted or cancelled"]
 pub enum Outcome<R> {
     /// It was reached.
     Succeeded(R),
@@ -32,7 +33,7 @@ impl<A: Action> Goal<A> {
     ///
     /// # Errors
     ///
-    /// If the middleware refuses it.
+    /// If the middleware refuses it, or ROS has shut down.
     pub fn publish_feedback(&self, feedback: A::Feedback) -> Result<()> {
         self.feedback.publish(&A::make_feedback_msg(self.id.clone(), feedback))
     }

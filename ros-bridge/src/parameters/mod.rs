@@ -13,6 +13,7 @@ use crate::{Error, Node, Result};
 use redag::sync::Latest;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::fmt;
 use std::sync::Arc;
 
 impl Node {
@@ -55,14 +56,13 @@ impl Node {
         let (sender, latest) = self.latest();
         let refused = |reason| Error::Parameters { node: self.name().to_owned(), reason };
         for name in self.0.parameters.declare(sender, validate).map_err(refused)? {
-            log::warn!(target: self.logger(), "{name:?} was given, but is no parameter of this node");
+            log::warn!(target: self.logger_name(), "{name:?} was given, but is no parameter of this node");
         }
         Ok(Parameters(latest))
     }
 }
 
 /// A node's parameters, from [`Node::parameters`]. Clone it for each stage that reads them.
-#[derive(Debug)]
 pub struct Parameters<P>(Latest<P>);
 
 impl<P> Parameters<P> {
@@ -80,5 +80,11 @@ impl<P> Parameters<P> {
 impl<P> Clone for Parameters<P> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
+    }
+}
+
+impl<P> fmt::Debug for Parameters<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Parameters").finish_non_exhaustive()
     }
 }

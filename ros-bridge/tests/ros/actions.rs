@@ -131,12 +131,15 @@ fn goals_are_aborted_by_a_stop_and_by_shutdown() {
 #[test]
 fn a_client_follows_its_goals_on_an_rclpy_server() {
     let ((_ros, node), mut peer) = (start(1), Peer::start());
-    peer.run("serve_counting", json!({"action": "count"}));
     let client = node.action_client::<Action>("count", rate(50)).unwrap();
+    assert!(!client.is_available());
+    peer.run("serve_counting", json!({"action": "count"}));
+    wait(&node, client.wait_for_server()).unwrap();
+    assert!(client.is_available());
     let send = |order| wait(&node, client.send_goal(Fibonacci::Goal { order }, PATIENCE));
     let counted = |sequence| Fibonacci::Result { sequence };
 
-    assert!(matches!(send(-1), Err(Error::GoalRejected(_))));
+    assert!(matches!(send(-1), Err(Error::GoalRejected { .. })));
     assert_eq!(wait(&node, send(0).unwrap().outcome()).unwrap(), Outcome::Aborted(counted(vec![])));
 
     let mut long = send(10_000).unwrap();
@@ -169,5 +172,5 @@ fn a_goal_whose_server_is_killed_and_restarted_is_reported_as_lost() {
     wait(&node, goal.feedback.recv());
     drop(first);
     let _second = serve();
-    assert!(matches!(wait(&node, goal.outcome()), Err(Error::GoalLost(_))));
+    assert!(matches!(wait(&node, goal.outcome()), Err(Error::GoalLost { .. })));
 }

@@ -60,7 +60,7 @@ fn the_log_goes_to_ros_under_each_nodes_name() {
         let (ros, _first) = redag_ros::start("/robot/first", Runtime::builder()).unwrap();
         log::info!("100% %s \0 plain");
         log::debug!("hidden");
-        log::warn!(target: ros.node("second").unwrap().logger(), "its own");
+        log::warn!(target: ros.node("second").unwrap().logger_name(), "its own");
     });
     assert!(child.exit().success());
     assert_says(
