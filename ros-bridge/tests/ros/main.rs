@@ -2,6 +2,7 @@
 
 mod actions;
 mod examples;
+mod idle;
 mod parameters;
 mod process;
 mod rig;

@@ -1,4 +1,4 @@
-//! A node as a process: its signals, its log, its threads and what it costs when idle.
+//! A node as a process: its signals, its log and its threads.
 
 use crate::rig::*;
 use redag::{Preemption, Runtime};
@@ -6,10 +6,6 @@ use redag_ros::r2r::std_msgs::msg::Int32;
 use rustix::process::Signal;
 use serde_json::json;
 use std::os::unix::process::ExitStatusExt;
-
-fn threads(process: i32) -> impl Iterator<Item = procfs::process::Task> {
-    procfs::process::Process::new(process).unwrap().tasks().unwrap().flatten()
-}
 
 #[test]
 fn a_signal_runs_the_stop_hooks_whatever_the_main_thread_is_doing() {
@@ -84,27 +80,6 @@ fn logging_goes_on_while_the_output_is_blocked() {
     });
     child.wait_for("line 99999");
     assert_says(child.output(), &["log lines were dropped"]);
-}
-
-/// r2r#93
-#[test]
-fn a_node_with_no_entities_sleeps_and_can_subscribe_later() {
-    let ((_ros, node), mut peer) = (start(1), Peer::start());
-    let reader = node.with_r2r(|_| rustix::thread::gettid().as_raw_nonzero().get()).unwrap();
-    let cpu_time = || {
-        let reader = threads(std::process::id() as i32).find(|thread| thread.tid == reader);
-        std::time::Duration::from_nanos(reader.unwrap().schedstat().unwrap().sum_exec_runtime)
-    };
-    for round in 0..2 {
-        let before = cpu_time();
-        std::thread::sleep(ms(1000));
-        assert!(cpu_time() - before < ms(100), "it spins");
-        let mut numbers = node.subscribe::<Int32>("later", QOS, rate(10)).unwrap();
-        wait_until(|| {
-            peer.publish("later", INT, "", json!([{"data": round}]));
-            numbers.try_recv().is_ok()
-        });
-    }
 }
 
 #[test]

@@ -62,6 +62,10 @@ pub fn assert_says(message: impl ToString, parts: &[&str]) {
     assert!(parts.iter().all(|part| message.contains(part)), "{message}");
 }
 
+pub fn threads(process: i32) -> impl Iterator<Item = procfs::process::Task> {
+    procfs::process::Process::new(process).unwrap().tasks().unwrap().flatten()
+}
+
 /// A child that is killed when this is dropped, and the lines that it has printed.
 pub struct Process {
     child: Child,

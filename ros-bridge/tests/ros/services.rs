@@ -65,6 +65,7 @@ fn a_stage_awaits_a_service_whose_handler_awaits_another_on_one_worker() {
     assert!((0..100).all(|number| answers.recv_timeout(PATIENCE) == Ok(number % 3 == 0)));
 }
 
+/// rclcpp#2278
 #[test]
 fn an_absent_server_is_an_error_at_the_limit() {
     let (_ros, node) = start(1);

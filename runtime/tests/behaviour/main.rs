@@ -20,6 +20,7 @@ mod overlap;
 mod overruns;
 #[cfg(target_os = "linux")]
 mod own_threads;
+mod panics_by_handle;
 mod permits;
 mod preemption;
 mod races;
