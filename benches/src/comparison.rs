@@ -1,6 +1,6 @@
 //! Runs a workload on several executors, and counts each peer's better way.
 
-use crate::executors::{Executor, rclcpp};
+use crate::executors::{Executor, rclcpp::Rclcpp};
 use crate::recorder::DagResult;
 use crate::rounds::{Refusal, Way, take_turns};
 use crate::trial::{Detail, Trial};
@@ -43,14 +43,16 @@ pub fn compare(
     rounds: u32,
     is_traced: bool,
 ) -> Result<Comparison> {
+    let needs_rclcpp = executors.iter().any(|executor| executor.is_rclcpp());
+    let rclcpp = needs_rclcpp.then(Rclcpp::prepare).transpose()?;
     let speed = Speed::calibrate();
     let details = RefCell::new(BTreeMap::new());
     let run = |executor: Executor, yields| {
-        if executor.is_rclcpp() {
-            return Err(rclcpp::unavailable().into());
-        }
         let trial = Trial::new(workload.clone(), speed, window, is_traced);
-        executor.run(&trial, yields)?;
+        match &rclcpp {
+            Some(rclcpp) if executor.is_rclcpp() => rclcpp.run(executor, &trial)?,
+            _ => executor.run(&trial, yields)?,
+        }
         let results = trial.results();
         let (mut detail, mut details) = (trial.detail(), details.borrow_mut());
         if let Some(earlier) = details.remove(&(executor, yields)) {

@@ -1,5 +1,6 @@
 //! Clocks, and the settings of the calling thread, which the threads that it starts inherit.
 
+use anyhow::{Result, anyhow};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack};
 use rustix::time::{ClockId, clock_gettime};
 use std::io;
@@ -28,6 +29,18 @@ pub fn confine(cpus: usize) -> io::Result<()> {
         .for_each(|cpu| chosen.set(cpu));
     sched_setaffinity(None, &chosen)?;
     Ok(set_current_timer_slack(Some(NonZeroU64::MIN))?)
+}
+
+/// Calls `run` on a new thread that is [`confine`]d, as is every thread and process that it starts.
+pub fn on_confined_thread(cpus: usize, run: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+    let confined = || {
+        confine(cpus)?;
+        run()
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, confined)?;
+        thread.join().map_err(|_| anyhow!("it panicked"))?
+    })
 }
 
 pub fn set_fifo(priority: u32) -> io::Result<()> {

@@ -10,7 +10,7 @@ pub mod tokio;
 pub use peer::{Peer, Task, Timer};
 
 use ::redag::{DagError, DagHandle, Handle, Preemption, Recording, Runtime};
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -18,6 +18,14 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub const FIFO_PRIORITIES: RangeInclusive<u8> = 42..=49;
+
+const FIFO_REFUSED: &str =
+    "SCHED_FIFO was refused; allow it with an rtprio limit (`ulimit -r`) or CAP_SYS_NICE";
+
+/// A peer's priority for work that has `rank` priorities above its own.
+fn fifo_priority(rank: u32) -> u32 {
+    u32::from(*FIFO_PRIORITIES.end()).saturating_sub(rank).max(1)
+}
 
 /// One run of something, in the form that each executor needs.
 pub trait Scenario: Send + Sync {
@@ -94,15 +102,7 @@ impl From<Mode> for Executor {
 impl Executor {
     /// Runs the scenario until it is over. Peers yield at its checkpoints if `yields`.
     pub fn run(self, scenario: &Arc<impl Scenario>, yields: bool) -> Result<()> {
-        // The executor's threads inherit the CPUs of this new one.
-        let confined = || {
-            crate::os::confine(scenario.workers())?;
-            self.run_here(scenario, yields)
-        };
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().spawn_scoped(scope, confined)?;
-            thread.join().map_err(|_| anyhow!("it panicked"))?
-        })
+        crate::os::on_confined_thread(scenario.workers(), || self.run_here(scenario, yields))
     }
 
     fn run_here(self, scenario: &Arc<impl Scenario>, yields: bool) -> Result<()> {
@@ -121,8 +121,8 @@ impl Executor {
             Self::Tokio => tokio::run::<tokio::Wheel>(scenario, yields),
             Self::TokioTimerfd => tokio::run::<tokio::Timerfd>(scenario, yields),
             Self::Smol => smol::run(scenario, yields),
-            Self::Threads => threads::run(scenario, yields, None),
-            Self::ThreadsFifo => threads::run(scenario, yields, Some(*FIFO_PRIORITIES.end())),
+            Self::Threads => threads::run(scenario, yields, false),
+            Self::ThreadsFifo => threads::run(scenario, yields, true),
             Self::RclcppSingle | Self::RclcppMulti | Self::RclcppEvents | Self::RclcppFifo => {
                 bail!("{self} runs only workload files")
             }

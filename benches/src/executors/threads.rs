@@ -1,18 +1,17 @@
 //! A scenario with a thread for each task. Its "awaits" block in the standard library.
 
-use super::{Peer, Scenario, Task, Timer};
+use super::{FIFO_REFUSED, Peer, Scenario, Task, Timer, fifo_priority};
 use anyhow::{Context, Result};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Instant;
 
-/// With `top_priority`, the first rank runs under `SCHED_FIFO` at that, and each later one lower.
-pub fn run(scenario: &Arc<impl Scenario>, yields: bool, top_priority: Option<u8>) -> Result<()> {
+/// If `is_fifo`, each task that has a rank runs under `SCHED_FIFO`.
+pub fn run(scenario: &Arc<impl Scenario>, yields: bool, is_fifo: bool) -> Result<()> {
     let (report_setup, setups) = mpsc::channel();
     let mut threads = Vec::new();
     for Task { rank, future } in scenario.peer_tasks::<Threads>(yields) {
-        let priority =
-            top_priority.zip(rank).map(|(top, rank)| u32::from(top).saturating_sub(rank).max(1));
+        let priority = rank.filter(|_| is_fifo).map(fifo_priority);
         let report_setup = report_setup.clone();
         let run = move || {
             let setup = priority.map_or(Ok(()), crate::os::set_fifo);
@@ -31,9 +30,7 @@ pub fn run(scenario: &Arc<impl Scenario>, yields: bool, top_priority: Option<u8>
     for thread in threads {
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     }
-    setup.context(
-        "SCHED_FIFO was refused; allow it with an rtprio limit (`ulimit -r`) or CAP_SYS_NICE",
-    )
+    setup.context(FIFO_REFUSED)
 }
 
 struct Threads;

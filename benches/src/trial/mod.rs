@@ -11,8 +11,10 @@ pub use detail::Detail;
 use crate::executors::{Peer, Scenario, Task};
 use crate::recorder::{DagResult, Recorder};
 use crate::work::{Speed, spin};
-use crate::workload::{Dag, Workload};
+use crate::workload::{Dag, Stage, Workload};
 use ::redag::{DagError, DagHandle, Handle};
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -29,7 +31,7 @@ pub struct Trial {
     pub workload: Arc<Workload>,
     /// The first release of every DAG.
     pub start: Instant,
-    window: Duration,
+    pub window: Duration,
     /// `None` in a simulation.
     speed: Option<Speed>,
     dags: Vec<DagTrial>,
@@ -63,10 +65,10 @@ enum Work {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Steps {
-    total: u64,
-    between_checkpoints: u64,
-    in_slice: u64,
+pub struct Steps {
+    pub total: u64,
+    pub between_checkpoints: u64,
+    pub in_slice: u64,
 }
 
 impl Trial {
@@ -124,16 +126,30 @@ impl Trial {
 
     pub fn stage(self: &Arc<Self>, dag: usize, place: usize) -> StageTrial {
         let stage = &self.workload.dags[dag].stages[place];
-        let (total, between_checkpoints) = (stage.work, stage.checkpoint.unwrap_or(stage.work));
-        let work = match self.speed {
-            Some(speed) => Work::Counted(Steps {
-                total: speed.steps_in(total),
-                between_checkpoints: speed.steps_in(between_checkpoints),
-                in_slice: speed.steps_in(SLICE),
-            }),
-            None => Work::Virtual { total, between_checkpoints },
-        };
+        let between_checkpoints = stage.checkpoint.unwrap_or(stage.work);
+        let in_virtual_time = Work::Virtual { total: stage.work, between_checkpoints };
+        let work = self.steps(stage).map_or(in_virtual_time, Work::Counted);
         StageTrial { trial: self.clone(), dag, stage: place, is_sink: stage.is_sink, work }
+    }
+
+    /// `None` in a simulation.
+    pub fn steps(&self, stage: &Stage) -> Option<Steps> {
+        self.speed.map(|speed| Steps {
+            total: speed.steps_in(stage.work),
+            between_checkpoints: speed.steps_in(stage.checkpoint.unwrap_or(stage.work)),
+            in_slice: speed.steps_in(SLICE),
+        })
+    }
+
+    /// For each DAG, how many periods are shorter than its own.
+    pub fn ranks(&self) -> Vec<u32> {
+        let periods = || self.workload.dags.iter().map(|dag| dag.period);
+        let distinct: BTreeSet<_> = periods().collect();
+        periods().map(|period| distinct.range(..period).count() as u32).collect()
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.trace.is_some()
     }
 
     /// Stages ask this themselves, so that a `SCHED_FIFO` run ends even if it starves the thread
@@ -163,6 +179,26 @@ impl Trial {
         Detail { responses: self.dags.iter().map(responses).collect(), timeline }
     }
 
+    /// Records a job that ended at `end` after the start.
+    pub fn job_ended(&self, dag: usize, job: u64, end: Duration) {
+        let mut recorder = self.dags[dag].recorder.lock().unwrap();
+        if end < self.window + DRAIN && !recorder.is_complete() {
+            recorder.finish(job, end);
+            if let Some(trace) = &self.trace {
+                trace.lock().unwrap().answer(dag, job, end, recorder.waiting());
+            }
+            self.incomplete_dags.fetch_sub(recorder.is_complete().into(), Ordering::Relaxed);
+        }
+    }
+
+    /// Notes a stage that ran in another process. Call it in order of their ends.
+    pub fn stage_ran(&self, dag: usize, stage: usize, job: u64, span: Range<Duration>) {
+        self.note(|trace, _| {
+            trace.begin(dag, stage, job, span.start);
+            trace.end(dag, stage, span.end);
+        });
+    }
+
     /// Reads the clock under the lock, so that the notes are in order of time.
     fn note(&self, note: impl FnOnce(&mut Trace, Duration)) {
         if let Some(trace) = &self.trace {
@@ -176,16 +212,9 @@ impl Trial {
     }
 
     fn sink_finished(&self, dag: usize, job: u64) {
-        let DagTrial { sinks, sinks_finished, recorder } = &self.dags[dag];
-        if (sinks_finished.fetch_add(1, Ordering::AcqRel) + 1) % sinks != 0 {
-            return;
-        }
-        let now = ::redag::time::now();
-        let mut recorder = recorder.lock().unwrap();
-        if now < self.cut_off() && !recorder.is_complete() {
-            recorder.finish(job, now - self.start);
-            self.note(|trace, _| trace.answer(dag, job, now - self.start, recorder.waiting()));
-            self.incomplete_dags.fetch_sub(recorder.is_complete().into(), Ordering::Relaxed);
+        let DagTrial { sinks, sinks_finished, .. } = &self.dags[dag];
+        if (sinks_finished.fetch_add(1, Ordering::AcqRel) + 1) % sinks == 0 {
+            self.job_ended(dag, job, ::redag::time::now() - self.start);
         }
     }
 }

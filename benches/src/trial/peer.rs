@@ -7,7 +7,6 @@ use super::{StageTrial, Trial};
 use crate::executors::{Peer, Task, Timer};
 use crate::recorder::nth_release;
 use smol::lock::Semaphore;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -25,9 +24,9 @@ struct PeerStage<P: Peer> {
 }
 
 pub fn tasks<P: Peer>(trial: &Arc<Trial>, yields: bool) -> Vec<Task> {
-    let periods: BTreeSet<_> = trial.workload.dags.iter().map(|dag| dag.period).collect();
+    let ranks = trial.ranks();
     let task = |stage: PeerStage<P>| Task {
-        rank: Some(periods.range(..stage.period).count() as u32),
+        rank: Some(ranks[stage.work.dag]),
         future: Box::pin(stage.run()),
     };
     stages(trial, yields).into_iter().map(task).collect()
