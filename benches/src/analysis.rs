@@ -12,7 +12,7 @@ use std::time::Duration;
 
 #[derive(Args)]
 pub struct Options {
-    /// The workload, as a TOML file
+    /// The workload: a TOML file, or the name of a built-in one such as three-rates
     file: PathBuf,
     /// How redag preempts
     #[arg(long, default_value = "await-points")]

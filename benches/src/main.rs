@@ -94,7 +94,7 @@ enum Command {
 
 #[derive(Args)]
 struct Common {
-    /// The workload, as a TOML file
+    /// The workload: a TOML file, or the name of a built-in one such as three-rates
     file: PathBuf,
     /// For how long releases are counted in each run
     #[arg(long, default_value = "10", value_parser = parse_seconds)]

@@ -22,9 +22,10 @@ impl<'a> Destination<'a> {
                 }
                 other => other?,
             };
-            let workload = fs::metadata(workload)?;
+            let identity = |file: &fs::Metadata| (file.dev(), file.ino());
             ensure!(
-                (existing.dev(), existing.ino()) != (workload.dev(), workload.ino()),
+                // A built-in workload has no file.
+                !fs::metadata(workload).is_ok_and(|file| identity(&file) == identity(&existing)),
                 "it is the workload file; give --html another name"
             );
             ensure!(!existing.is_dir(), "it is a directory; give --html the name of a file");

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use std::time::Duration;
 use toml::{Spanned, Value};
+use unicode_normalization::UnicodeNormalization;
 
 const LONGEST: Duration = Duration::from_secs(3600);
 
@@ -18,7 +19,7 @@ pub struct WorkloadFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DagTable {
-    pub name: Spanned<String>,
+    pub name: Spanned<Name>,
     pub period: Spanned<Span>,
     pub deadline: Option<Span>,
     pub max_active: Option<Spanned<usize>>,
@@ -29,11 +30,22 @@ pub struct DagTable {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StageTable {
-    pub name: Spanned<String>,
+    pub name: Spanned<Name>,
     pub work: Span,
     #[serde(default)]
-    pub after: Vec<Spanned<String>>,
+    pub after: Vec<Spanned<Name>>,
     pub checkpoint: Option<Span>,
+}
+
+/// With its accents composed, so that names which look the same are the same.
+#[derive(Clone, Deserialize)]
+#[serde(from = "String")]
+pub struct Name(pub String);
+
+impl From<String> for Name {
+    fn from(text: String) -> Self {
+        Self(text.nfc().collect())
+    }
 }
 
 /// A duration with its unit, from 1 ns to an hour.

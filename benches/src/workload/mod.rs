@@ -1,10 +1,11 @@
 //! A set of periodic DAGs, read from a file and checked.
 
+mod built_in;
 mod file;
 
-pub use file::parse_duration;
+pub use file::{Name, parse_duration};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use file::{DagTable, WorkloadFile};
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -49,14 +50,28 @@ pub struct Stage {
 }
 
 impl Workload {
+    /// Reads the file at `path`. If there is none, `path` may name a built-in workload.
     pub fn load(path: &Path) -> Result<Self> {
         let read = || {
+            if !path.try_exists()? || path.is_dir() {
+                return Self::built_in(&path.to_string_lossy());
+            }
             let mut bytes = Vec::new();
             std::fs::File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
             ensure!(bytes.len() as u64 <= MOST_BYTES, "it is larger than the limit of 4 MiB");
-            Self::parse(&String::from_utf8(bytes).context("it is not UTF-8; save it as that")?)
+            Self::parse(str::from_utf8(&bytes).map_err(|error| {
+                let line = last_line(&bytes[..error.valid_up_to()]);
+                anyhow!("line {line}: it is not UTF-8; save it as that")
+            })?)
         };
         read().with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    pub fn built_in(name: &str) -> Result<Self> {
+        let Some(text) = built_in::text(name) else {
+            bail!("it is neither a file nor one of the built-in workloads: {}", built_in::names());
+        };
+        Self::parse(text)
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -95,7 +110,7 @@ impl Source<'_> {
     }
 
     fn dag(&self, table: &DagTable, checkpoint: Option<Duration>) -> Result<Dag> {
-        let (name, period) = (table.name.get_ref(), table.period.get_ref().0);
+        let (name, period) = (&table.name.get_ref().0, table.period.get_ref().0);
         if table.stages.is_empty() {
             return Err(self.error(&table.name, format!("DAG {name:?} has no stages; add one")));
         }
@@ -112,7 +127,7 @@ impl Source<'_> {
             let stage = &table.stages[node.index()];
             let after = graph.neighbors_directed(node, petgraph::Incoming).map(|from| place[&from]);
             Stage {
-                name: stage.name.get_ref().clone(),
+                name: stage.name.get_ref().0.clone(),
                 work: stage.work.0,
                 checkpoint: stage.checkpoint.map(|span| span.0).or(checkpoint),
                 after: after.collect(),
@@ -135,8 +150,8 @@ impl Source<'_> {
         let nodes: Vec<_> = table.stages.iter().map(|_| graph.add_node(())).collect();
         for (stage, &node) in table.stages.iter().zip(&nodes) {
             let mut seen = HashSet::new();
-            for predecessor in stage.after.iter().filter(|name| seen.insert(name.get_ref())) {
-                let (dag, name) = (table.name.get_ref(), predecessor.get_ref());
+            for predecessor in stage.after.iter().filter(|name| seen.insert(&name.get_ref().0)) {
+                let (dag, name) = (&table.name.get_ref().0, &predecessor.get_ref().0);
                 let place = places.get(name.as_str()).ok_or_else(|| {
                     let problem =
                         format!("unknown predecessor {name:?}; name a stage of DAG {dag:?}");
@@ -158,7 +173,7 @@ impl Source<'_> {
             let mut cycle = kosaraju_scc(graph).into_iter().find(is_cycle).expect("sorting failed");
             cycle.sort();
             let names: Vec<_> = cycle.iter().map(|node| &table.stages[node.index()].name).collect();
-            let shown: Vec<_> = names.iter().take(10).map(|name| name.get_ref()).collect();
+            let shown: Vec<_> = names.iter().take(10).map(|name| &name.get_ref().0).collect();
             self.error(
                 names[0],
                 format!("a cycle runs through {shown:?}; remove one `after` in it"),
@@ -169,12 +184,12 @@ impl Source<'_> {
     /// Each name's place, or an error at the first that is repeated.
     fn places<'a>(
         &self,
-        names: impl Iterator<Item = &'a Spanned<String>>,
+        names: impl Iterator<Item = &'a Spanned<Name>>,
         kind: &str,
     ) -> Result<HashMap<&'a str, usize>> {
         let mut places = HashMap::new();
         for (place, name) in names.enumerate() {
-            let text = name.get_ref().as_str();
+            let text = name.get_ref().0.as_str();
             if text.is_empty() {
                 return Err(self.error(name, format!("a {kind}'s name is empty; give it one")));
             }
@@ -186,6 +201,10 @@ impl Source<'_> {
     }
 
     fn error<T>(&self, at: &Spanned<T>, problem: String) -> anyhow::Error {
-        anyhow!("line {}: {problem}", 1 + self.0[..at.span().start].matches('\n').count())
+        anyhow!("line {}: {problem}", last_line(&self.0.as_bytes()[..at.span().start]))
     }
+}
+
+fn last_line(text: &[u8]) -> usize {
+    text.split(|&byte| byte == b'\n').count()
 }

@@ -1,0 +1,81 @@
+//! Runs the binary as its users do.
+
+#![allow(dead_code, reason = "each test file is a crate of its own, and uses a part")]
+
+use serde_json::Value;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use tempfile::TempDir;
+
+/// `arguments` are separated by spaces.
+pub fn command(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
+    command.args(arguments.split(' '));
+    command
+}
+
+/// The exit code, standard output and standard error.
+pub fn finish(command: &mut Command) -> (i32, String, String) {
+    let output = command.output().unwrap();
+    let [out, error] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let code = output.status.code().filter(|code| (0..=2).contains(code));
+    (code.unwrap_or_else(|| panic!("it crashed: {error}")), out, error)
+}
+
+/// Standard output if the command succeeded, and standard error if it refused.
+pub fn outcome(command: &mut Command) -> Result<String, String> {
+    match finish(command) {
+        (0, out, _) => Ok(out),
+        (_, _, error) => Err(error),
+    }
+}
+
+/// The value at `pointer` in each item of `list`.
+pub fn each(list: &Value, pointer: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item.pointer(pointer).unwrap().clone()).collect()
+}
+
+/// A directory to run in, far from the checkout.
+pub struct Folder(pub TempDir);
+
+impl Folder {
+    pub fn empty() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// One with the workload in `w.toml`.
+    pub fn with(workload: impl AsRef<[u8]>) -> Self {
+        let folder = Self::empty();
+        fs::write(folder.path("w.toml"), workload).unwrap();
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = command(arguments);
+        command.current_dir(&self.0);
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Result<String, String> {
+        outcome(&mut self.command(arguments))
+    }
+
+    /// Runs the command on `w.toml`.
+    pub fn bench(&self, arguments: &str) -> Result<String, String> {
+        self.run(&format!("{arguments} w.toml"))
+    }
+
+    pub fn json(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.bench(&format!("{arguments} --json")).unwrap()).unwrap()
+    }
+}
