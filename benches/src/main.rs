@@ -3,10 +3,12 @@
 mod analysis;
 mod autoware;
 mod comparison;
+mod document;
 mod executors;
 mod html;
 mod os;
 mod output;
+mod paper;
 mod recorder;
 #[cfg(feature = "ros")]
 mod ros;
@@ -14,6 +16,7 @@ mod rounds;
 mod simulation;
 mod soak;
 mod spread;
+mod sweep;
 mod trial;
 mod work;
 mod workload;
@@ -62,6 +65,13 @@ enum Command {
         #[arg(long, conflicts_with = "preemption", hide_possible_values = true)]
         executor: Option<Executor>,
     },
+    /// Runs a workload at each value of its caps, workers, load or deadlines
+    #[command(subcommand)]
+    Sweep(sweep::Command),
+    /// Runs the experiments of the ReDAG-RT paper beside rclcpp, and writes their tables and plots
+    Paper(paper::Options),
+    #[command(name = paper::busy::COMMAND, hide = true)]
+    Busy { cpus: usize, seconds: u64 },
     /// Bounds each DAG's response time, explains it, and fails if one has no bound
     Analyze(analysis::Options),
     /// Runs the Autoware reference system on several executors in turn, and reports its indicators
@@ -117,18 +127,20 @@ impl Common {
         show: fn(&Self, &Comparison) -> String,
     ) -> Result<String> {
         let workload = Arc::new(Workload::load(&self.file)?);
-        let check = |path| html::Destination::check(path, &self.file);
-        let destination = self.html.as_deref().map(check).transpose()?;
+        let destination = self.destination()?;
         let comparison = measure(workload.clone(), destination.is_some())?;
-        let text = show(self, &comparison);
-        if let Some(destination) = destination {
-            let method = format!("{:?} of releases, {method}.", self.seconds);
-            html::page(&self.file, &method, &workload, &comparison)
-                .and_then(|page| destination.write(&page))
-                // A full disk should not cost the figures of a long run.
-                .inspect_err(|_| drop(writeln!(std::io::stdout(), "{text}")))?;
-        }
-        Ok(text)
+        let method = format!("{:?} of releases, {method}.", self.seconds);
+        let page = || html::page(&self.name(), &method, &workload, &comparison);
+        write_page(destination, show(self, &comparison), page)
+    }
+
+    fn name(&self) -> String {
+        self.file.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn destination(&self) -> Result<Option<html::Destination<'_>>> {
+        let check = |path| html::Destination::check(path, Some(&self.file));
+        self.html.as_deref().map(check).transpose()
     }
 
     fn show_one(&self, Comparison { executors, .. }: &Comparison) -> String {
@@ -138,6 +150,21 @@ impl Common {
     fn show_all(&self, comparison: &Comparison) -> String {
         if self.json { output::json(comparison) } else { output::summary(comparison) }
     }
+}
+
+/// Writes the page if one is wanted, and hands back the `text` to print.
+fn write_page(
+    destination: Option<html::Destination>,
+    text: String,
+    page: impl FnOnce() -> Result<String>,
+) -> Result<String> {
+    if let Some(destination) = destination {
+        page()
+            .and_then(|page| destination.write(&page))
+            // A full disk should not cost the figures of a long run.
+            .inspect_err(|_| drop(writeln!(std::io::stdout(), "{text}")))?;
+    }
+    Ok(text)
 }
 
 fn parse_seconds(text: &str) -> Result<Duration> {
@@ -184,6 +211,9 @@ fn execute(command: Command) -> Result<String> {
             };
             common.report(&method, measure, Common::show_all)
         }
+        Command::Sweep(command) => sweep::run(command),
+        Command::Paper(options) => paper::run(&options),
+        Command::Busy { cpus, seconds } => paper::busy::serve(cpus, Duration::from_secs(seconds)),
         Command::Analyze(options) => analysis::run(&options),
         Command::Autoware(options) => autoware::run(options),
         Command::AutowareRun { request } => autoware::process::serve(&request),

@@ -57,7 +57,7 @@ pub fn verdicts(Comparison { executors, refused, fastest }: &Comparison) -> Vec<
 
 /// The columns after the first `labels` hold numbers.
 pub fn markdown(
-    headings: impl IntoIterator<Item = &'static str>,
+    headings: impl IntoIterator<Item = impl Display>,
     labels: usize,
     rows: impl Iterator<Item = Vec<String>>,
 ) -> String {

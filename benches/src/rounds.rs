@@ -19,7 +19,7 @@ pub struct Way<R, E = Executor> {
     pub result: R,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Refusal<E = Executor> {
     pub executor: E,
     pub reason: String,

@@ -1,6 +1,7 @@
 //! The distribution of one DAG's response times, with a curve for each executor.
 
-use super::chart::{self, Canvas, DEADLINE, GRID};
+use super::chart::{self, Canvas, DEADLINE};
+use super::plot::{Caption, Key, Plot, WIDTH};
 use super::text;
 use crate::comparison::ExecutorResult;
 use crate::workload::Dag;
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 const SIZE: (u32, u32) = (520, 280);
+const PLOT_SIZE: (u32, u32) = (WIDTH, 320);
 
 /// Times further apart than this factor get a log axis.
 const WIDEST_LINEAR: f64 = 20.0;
@@ -24,20 +26,7 @@ pub fn figure(dag: &Dag, place: usize, runs: &[ExecutorResult]) -> Result<Markup
     let curve = |result: &ExecutorResult| {
         (chart::colour(result.executor), steps(&result.detail.responses[place]))
     };
-    // In reverse, so that redag's is on top.
-    let curves: Vec<_> = runs.iter().rev().map(curve).collect();
-    let deadline = (dag.deadline.as_nanos() as f64).max(1.0);
-    let times = curves.iter().flat_map(|(_, curve)| curve).map(|point| point.0);
-    let (least, most) = times.fold((deadline, deadline), |(a, b), time| (a.min(time), b.max(time)));
-    let is_log = most / least > WIDEST_LINEAR;
-    let svg = chart::svg(SIZE, |canvas| match is_log {
-        true => {
-            let times = least / 1.3..most * 1.3;
-            let ticks = log_ticks(&times);
-            draw(canvas, times.log_scale().with_key_points(ticks), &curves, deadline)
-        }
-        false => draw(canvas, 0.0..most * 1.05, &curves, deadline),
-    })?;
+    let (svg, is_log) = svg(SIZE, dag, &Vec::from_iter(runs.iter().map(curve)))?;
     Ok(html! {
         figure {
             figcaption {
@@ -47,6 +36,40 @@ pub fn figure(dag: &Dag, place: usize, runs: &[ExecutorResult]) -> Result<Markup
             (svg)
         }
     })
+}
+
+/// The same with a caption and a key of its own.
+pub fn plot<'a>(
+    dag: &Dag,
+    runs: impl Iterator<Item = (Key, &'a BTreeMap<u64, u64>)>,
+    caption: &Caption,
+) -> Result<Plot> {
+    let curve = |(key, responses): (Key, _)| ((key.colour, steps(responses)), key);
+    let (curves, keys): (Vec<_>, Vec<_>) = runs.map(curve).unzip();
+    let (svg, is_log) = svg(PLOT_SIZE, dag, &curves)?;
+    let mut caption = caption.clone();
+    let axis = if is_log { ", on a log axis" } else { "" };
+    let note =
+        format!("The share of releases answered within each time{axis}. A dot marks the slowest.");
+    caption.footnotes.insert(0, note);
+    Ok(caption.around(&[svg], PLOT_SIZE.1, &keys))
+}
+
+/// The chart, and whether it has a log axis.
+fn svg(size: (u32, u32), dag: &Dag, curves: &[(RGBColor, Curve)]) -> Result<(Markup, bool)> {
+    let deadline = (dag.deadline.as_nanos() as f64).max(1.0);
+    let times = curves.iter().flat_map(|(_, curve)| curve).map(|point| point.0);
+    let (least, most) = times.fold((deadline, deadline), |(a, b), time| (a.min(time), b.max(time)));
+    let is_log = most / least > WIDEST_LINEAR;
+    let svg = chart::svg(size, |canvas| match is_log {
+        true => {
+            let times = least / 1.3..most * 1.3;
+            let ticks = log_ticks(&times);
+            draw(canvas, times.log_scale().with_key_points(ticks), curves, deadline)
+        }
+        false => draw(canvas, 0.0..most * 1.05, curves, deadline),
+    })?;
+    Ok((svg, is_log))
 }
 
 /// plotters labels only the powers of ten, of which there may be just one.
@@ -83,22 +106,19 @@ where
         .x_label_area_size(28)
         .y_label_area_size(48)
         .build_cartesian_2d(times, 0.0..100.0)?;
-    plot.configure_mesh()
+    chart::mesh(&mut plot.configure_mesh())
         .x_labels(7)
         .y_labels(6)
-        .light_line_style(TRANSPARENT)
-        .max_light_lines(0)
-        .bold_line_style(GRID)
-        .label_style(chart::font())
         .x_label_formatter(&|&nanos| text::time(nanos))
         .y_label_formatter(&|share| format!("{share:.0}%"))
         .draw()?;
-    for (colour, curve) in curves {
+    // In reverse, so that redag's is on top.
+    for (colour, curve) in curves.iter().rev() {
         plot.draw_series(LineSeries::new(curve.iter().copied(), colour.stroke_width(2)))?;
         plot.draw_series(curve.last().map(|&slowest| Circle::new(slowest, 3, colour.filled())))?;
     }
     let (x, bottom) = plot.backend_coord(&(deadline, 0.0));
-    let side = if x > SIZE.0 as i32 / 2 { HPos::Right } else { HPos::Left };
+    let side = if x > canvas.dim_in_pixel().0 as i32 / 2 { HPos::Right } else { HPos::Left };
     chart::mark(canvas, (x, 18), bottom, DEADLINE)?;
     chart::label(canvas, &format!("deadline {}", text::time(deadline)), (x, 9), side, DEADLINE)
 }

@@ -3,6 +3,7 @@
 use crate::executors::Executor;
 use anyhow::Result;
 use maud::{Markup, PreEscaped, html};
+use plotters::chart::MeshStyle;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -10,21 +11,8 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 pub const INK: RGBColor = RGBColor(34, 34, 34);
-pub const GRID: RGBColor = RGBColor(228, 228, 228);
+const GRID: RGBColor = RGBColor(228, 228, 228);
 pub const DEADLINE: RGBColor = RGBColor(200, 20, 30);
-
-/// No red, which is the deadline's.
-const COLOURS: [RGBColor; 9] = [
-    RGBColor(0, 114, 178),
-    RGBColor(86, 180, 233),
-    RGBColor(120, 120, 120),
-    RGBColor(230, 159, 0),
-    RGBColor(140, 86, 75),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(51, 34, 136),
-    RGBColor(153, 153, 51),
-];
 
 pub fn svg(size: (u32, u32), draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<Markup> {
     let mut text = String::new();
@@ -36,21 +24,47 @@ pub fn svg(size: (u32, u32), draw: impl FnOnce(&Canvas) -> Result<()>) -> Result
     Ok(PreEscaped(text))
 }
 
-/// An executor has the same colour on every page.
+/// An executor has the same colour on every page. None is red, which is the deadline's.
 pub fn colour(executor: Executor) -> RGBColor {
-    COLOURS[executor as usize % COLOURS.len()]
+    match executor {
+        Executor::Redag => RGBColor(0, 114, 178),
+        Executor::RedagTraced => RGBColor(150, 170, 200),
+        Executor::RedagNice => RGBColor(86, 180, 233),
+        Executor::RedagNiceNoSlices => RGBColor(120, 210, 200),
+        Executor::RedagRealtime => RGBColor(51, 34, 136),
+        Executor::Tokio => RGBColor(140, 86, 75),
+        Executor::TokioTimerfd => RGBColor(196, 156, 120),
+        Executor::Smol => RGBColor(150, 60, 190),
+        Executor::Threads => RGBColor(153, 153, 51),
+        Executor::ThreadsFifo => RGBColor(20, 80, 40),
+        Executor::RclcppSingle => RGBColor(120, 120, 120),
+        Executor::RclcppMulti => RGBColor(230, 159, 0),
+        Executor::RclcppEvents => RGBColor(204, 121, 167),
+        Executor::RclcppFifo => RGBColor(0, 158, 115),
+    }
 }
 
-pub fn background(RGBColor(red, green, blue): RGBColor) -> String {
-    format!("background:#{red:02x}{green:02x}{blue:02x}")
+pub fn hex(RGBColor(red, green, blue): RGBColor) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
+
+pub fn background(colour: RGBColor) -> String {
+    format!("background:{}", hex(colour))
 }
 
 pub fn key(colour: RGBColor, label: &str) -> Markup {
     html! { span.key { i style=(background(colour)) {} (label) } }
 }
 
-pub fn font() -> TextStyle<'static> {
+fn font() -> TextStyle<'static> {
     ("sans-serif", 15).into_font().into()
+}
+
+/// A light grid, with lines only at the labels.
+pub fn mesh<'m, 'a, 'b, X: Ranged, Y: Ranged, DB: DrawingBackend>(
+    mesh: &'m mut MeshStyle<'a, 'b, X, Y, DB>,
+) -> &'m mut MeshStyle<'a, 'b, X, Y, DB> {
+    mesh.light_line_style(TRANSPARENT).max_light_lines(0).bold_line_style(GRID).label_style(font())
 }
 
 pub fn label(canvas: &Canvas, text: &str, at: (i32, i32), side: HPos, ink: RGBColor) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The page's file: checked before the run, and replaced whole after it.
+//! A report's file: checked before the run, and replaced whole after it.
 
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
@@ -12,7 +12,7 @@ pub struct Destination<'a>(&'a Path);
 
 impl<'a> Destination<'a> {
     /// Leaves nothing behind, since the run may be interrupted.
-    pub fn check(path: &'a Path, workload: &Path) -> Result<Self> {
+    pub fn check(path: &'a Path, workload: Option<&Path>) -> Result<Self> {
         let check = || {
             let existing = match fs::metadata(path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -22,13 +22,14 @@ impl<'a> Destination<'a> {
                 }
                 other => other?,
             };
+            // A built-in workload has no file.
+            let workload = workload.and_then(|path| fs::metadata(path).ok());
             let identity = |file: &fs::Metadata| (file.dev(), file.ino());
             ensure!(
-                // A built-in workload has no file.
-                !fs::metadata(workload).is_ok_and(|file| identity(&file) == identity(&existing)),
+                workload.is_none_or(|file| identity(&file) != identity(&existing)),
                 "it is the workload file; give --html another name"
             );
-            ensure!(!existing.is_dir(), "it is a directory; give --html the name of a file");
+            ensure!(!existing.is_dir(), "it is a directory; the report needs the name of a file");
             if existing.is_file() {
                 File::options().write(true).open(path)?;
                 draft_beside(&path.canonicalize()?)?;

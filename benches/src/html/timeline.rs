@@ -1,6 +1,6 @@
 //! The stages that ran around one executor's worst job, a row for each.
 
-use super::chart::{self, Canvas, DEADLINE, GRID, INK};
+use super::chart::{self, Canvas, DEADLINE, INK};
 use super::text;
 use crate::executors::Executor;
 use crate::trial::trace::{Job, Span, Timeline};
@@ -93,12 +93,8 @@ fn draw(canvas: &Canvas, workload: &Workload, timeline: &Timeline, rows: &[Row])
         .margin_right(30)
         .x_label_area_size(AXIS)
         .build_cartesian_2d(since_release(window.start)..since_release(window.end), 0.0..1.0)?;
-    plot.configure_mesh()
+    chart::mesh(&mut plot.configure_mesh())
         .disable_y_mesh()
-        .light_line_style(TRANSPARENT)
-        .max_light_lines(0)
-        .bold_line_style(GRID)
-        .label_style(chart::font())
         .x_label_formatter(&|&nanos| text::time(nanos))
         .draw()?;
     let x = |time: Duration| {

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod file;
+mod variation;
 
 pub use file::{Name, parse_duration};
 
@@ -17,17 +18,17 @@ use toml::Spanned;
 
 const MOST_BYTES: u64 = 4 << 20;
 const MOST_STAGES: usize = 10_000;
-const MOST_WORKERS: usize = 1024;
+pub const MOST_WORKERS: usize = 1024;
 const SHORTEST_PERIOD: Duration = Duration::from_micros(1);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Workload {
     pub workers: usize,
     /// In the file's order.
     pub dags: Vec<Dag>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Dag {
     pub name: String,
     pub period: Duration,
@@ -39,7 +40,7 @@ pub struct Dag {
     pub stages: Vec<Stage>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Stage {
     pub name: String,
     pub work: Duration,
@@ -89,6 +90,11 @@ impl Workload {
     /// The place of the DAG with the shortest period.
     pub fn fastest(&self) -> usize {
         (0..self.dags.len()).min_by_key(|&dag| self.dags[dag].period).unwrap_or_default()
+    }
+
+    /// The place of the DAG with the longest period. Of equals it is the last, so not the fastest.
+    pub fn slowest(&self) -> usize {
+        (0..self.dags.len()).max_by_key(|&dag| self.dags[dag].period).unwrap_or_default()
     }
 }
 
