@@ -80,32 +80,41 @@ pub(crate) enum Interrupted {
 }
 
 pin_project! {
-    /// Polls a future until it ends, panics or `is_cancelled` says so, and then drops it.
+    /// Polls a future until it ends, panics or is cancelled, and then drops it.
     /// No panic gets out, not even one from its destructor.
-    pub(crate) struct Contained<F, C> {
+    pub(crate) struct Contained<F> {
         #[pin]
         future: Option<F>,
-        is_cancelled: C,
     }
 
-    impl<F, C> PinnedDrop for Contained<F, C> {
+    impl<F> PinnedDrop for Contained<F> {
         fn drop(this: Pin<&mut Self>) {
             shielded(|| this.project().future.set(None));
         }
     }
 }
 
-pub(crate) fn contain<F: Future, C: Fn() -> bool>(future: F, is_cancelled: C) -> Contained<F, C> {
-    Contained { future: Some(future), is_cancelled }
+pub(crate) fn contain<F: Future>(future: F) -> Contained<F> {
+    Contained { future: Some(future) }
 }
 
-impl<F: Future, C: Fn() -> bool> Future for Contained<F, C> {
+impl<F: Future> Future for Contained<F> {
     type Output = Result<F::Output, Interrupted>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        self.poll_unless(false, cx)
+    }
+}
+
+impl<F: Future> Contained<F> {
+    pub(crate) fn poll_unless(
+        self: Pin<&mut Self>,
+        is_cancelled: bool,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<F::Output, Interrupted>> {
         let mut this = self.project();
         let future = this.future.as_mut().as_pin_mut().expect("polled after completion");
-        let result = if (this.is_cancelled)() {
+        let result = if is_cancelled {
             Err(Interrupted::Cancelled)
         } else {
             match catch(|| future.poll(cx)) {

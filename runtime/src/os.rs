@@ -12,7 +12,7 @@ mod portable;
 #[cfg(any(not(target_os = "linux"), loom))]
 pub(crate) use portable::*;
 #[cfg(all(target_os = "linux", not(loom)))]
-pub(crate) use {linux::*, pi_mutex::Mutex};
+pub(crate) use {linux::*, pi_mutex::Mutex, pi_mutex::MutexGuard};
 
 /// What the calling thread has had of the CPU so far.
 #[derive(Clone, Copy, Debug)]

@@ -13,7 +13,6 @@ fn ten_stages_take_under_200_kb_and_a_job_allocates_nothing_even_if_it_misses() 
     log::set_max_level(log::LevelFilter::Error);
     let mut sim = Runtime::builder().workers(2).simulate().unwrap();
     let region = stats_alloc::Region::new(ALLOCATOR);
-    // Stages with no successor make no value, which would be allocated.
     let mut dag = sim.dag("wide").period(ms(10)).deadline(ms(4));
     let _: [Port<()>; 10] = std::array::from_fn(|stage| {
         dag.source(&stage.to_string(), async move |_| work(ms(1)).await)

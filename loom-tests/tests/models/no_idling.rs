@@ -66,3 +66,21 @@ fn a_stage_with_two_successors_hands_over_only_one() {
         done.wait();
     });
 }
+
+#[test]
+fn a_task_that_ends_hands_over_only_its_joiner() {
+    Model::workers(2).preemptions(2).check(|rig| {
+        let blocked = rig.spawn(async {
+            let (signal, gate) = (Signal::default(), Gate::default());
+            let (given, opener) = (signal.given(), gate.opener());
+            redag::spawn(async {
+                given.await;
+                opener.await;
+            });
+            redag::spawn(async {}).await.unwrap();
+            signal.give();
+            gate.wait();
+        });
+        rig.block_on(blocked).unwrap();
+    });
+}

@@ -20,6 +20,7 @@ mod graph;
 mod handle;
 mod inputs;
 mod job;
+mod outputs;
 mod own_thread;
 mod path;
 mod port;

@@ -5,7 +5,7 @@
 
 use super::control::Control;
 use super::inputs::Reader;
-use super::port::Outputs;
+use super::outputs::Outputs;
 use super::seat::Seat;
 use super::stage::{Body, Stage};
 use super::{Job, StageError};

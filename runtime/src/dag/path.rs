@@ -19,6 +19,7 @@ pub(super) struct Path {
 }
 
 impl Path {
+    #[inline]
     pub(super) fn after(self, stage: StageId, run: &Run) -> Self {
         Self {
             running: self.running + run.reading.running,

@@ -65,26 +65,3 @@ impl<T, S> fmt::Debug for StatefulPort<T, S> {
         f.debug_tuple("StatefulPort").field(&self.port.name).finish()
     }
 }
-
-/// The edges that leave a stage.
-pub(super) struct Outputs<T>(Vec<Arc<Edge<T>>>);
-
-impl<T> Outputs<T> {
-    /// Takes the edges of `port`, once its DAG is complete.
-    pub(super) fn open(port: &Port<T>, jobs: usize) -> Self {
-        let edges = std::mem::take(&mut *port.edges.lock());
-        edges.iter().for_each(|edge| edge.open(jobs));
-        Self(edges)
-    }
-
-    pub(super) fn are_read(&self) -> bool {
-        !self.0.is_empty()
-    }
-
-    pub(super) fn send(&self, value: Option<Arc<T>>) {
-        if let Some((last, others)) = self.0.split_last() {
-            others.iter().for_each(|edge| edge.send(value.clone()));
-            last.send(value);
-        }
-    }
-}

@@ -116,6 +116,7 @@ impl Progress {
     }
 
     /// Whether `stage` may start. It says so once for each job.
+    #[inline]
     pub(super) fn take_turn(&mut self, stage: StageId, now: Time) -> bool {
         let node = &mut self.nodes[stage];
         if node.has_turn {
@@ -130,6 +131,7 @@ impl Progress {
     }
 
     /// Completes a stage's `reading` with the waits that only its DAG has seen, and extends the path.
+    #[inline]
     pub(super) fn run_of(&self, stage: StageId, mut reading: Reading, now: Time) -> (Run, Path) {
         let Node { path, lead_in, ready_at, granted_at, started_at, .. } = self.nodes[stage];
         let started_at = started_at.unwrap_or(now);
@@ -145,6 +147,7 @@ impl Progress {
     }
 
     /// The place of the stage's job among those in flight, oldest first.
+    #[inline]
     pub(super) fn place_of(&self, stage: StageId) -> usize {
         (self.nodes[stage].job - self.ended) as usize
     }

@@ -134,7 +134,7 @@ impl Registry {
             let (registry, control) = (self.clone(), control.clone());
             let whole_life = async move {
                 // Only a destructor of the stage's state or captures can panic out here.
-                if let Err(Interrupted::Panicked(panic)) = fault::contain(stage, || false).await {
+                if let Err(Interrupted::Panicked(panic)) = fault::contain(stage).await {
                     fault::report_at_end(name, &panic);
                 }
                 if control.stage_ended() {

@@ -1,9 +1,9 @@
 //! A stage's place in its DAG: the part of it that does not depend on its types.
 
+use super::Registry;
 use super::control::{Assignment, Control, Turn};
 use super::progress::StageId;
 use super::trouble_log::TroubleLog;
-use super::{Job, Registry};
 use crate::fault::{self, Interrupted};
 use crate::monitor::{Activity, Cause, Failure};
 use crate::scheduler::Time;
@@ -22,6 +22,7 @@ pub(super) struct Seat {
     /// For a stage that owns a thread: how many nanoseconds its last call took there.
     pub(super) own_thread: Option<Arc<AtomicU64>>,
     granted: Vec<StageId>,
+    assignment: Option<Assignment>,
 }
 
 impl Seat {
@@ -39,24 +40,31 @@ impl Seat {
             log: TroubleLog::default(),
             own_thread: None,
             granted: Vec::new(),
+            assignment: None,
         }
     }
 
-    /// Waits for this stage's inputs and a permit. `None` means that the DAG is over.
+    /// Waits for this stage's inputs and a permit, and returns false if the DAG is over instead.
     ///
     /// The DAG holds the task's waker for good, so nothing is registered. After a job the poll
     /// always ends: that delivers what was handed over, and lets waiting equals go first.
-    pub(super) async fn next_job(&mut self, mut just_finished: bool) -> Option<Assignment> {
+    pub(super) async fn next_job(&mut self, mut just_finished: bool) -> bool {
         poll_fn(|_| if std::mem::take(&mut just_finished) { Poll::Pending } else { self.turn() })
             .await
     }
 
-    pub(super) fn turn(&mut self) -> Poll<Option<Assignment>> {
-        match self.control.turn(self.id, &mut self.granted) {
-            Turn::Run(assignment) => Poll::Ready(Some(assignment)),
-            Turn::End => Poll::Ready(None),
+    #[inline]
+    pub(super) fn turn(&mut self) -> Poll<bool> {
+        match self.control.turn(self.id, &mut self.granted, &mut self.assignment) {
+            Turn::Run => Poll::Ready(true),
+            Turn::End => Poll::Ready(false),
             Turn::Wait => Poll::Pending,
         }
+    }
+
+    #[inline]
+    pub(super) fn assignment(&self) -> &Assignment {
+        self.assignment.as_ref().expect("it has had a turn")
     }
 
     /// The caller must end its poll straight afterwards.
@@ -73,7 +81,7 @@ impl Seat {
     pub(super) async fn run_stop_hook(&mut self, hook: impl Future<Output = ()>) {
         self.begin_clearing_up();
         let limit = self.control.settings.stop_timeout;
-        let cause = match fault::contain(timeout(limit, hook), || false).await {
+        let cause = match fault::contain(timeout(limit, hook)).await {
             Ok(Ok(())) | Err(Interrupted::Cancelled) => return,
             Ok(Err(_)) => Cause::TimedOut(limit),
             Err(Interrupted::Panicked(panic)) => Cause::Panic(panic.message()),
@@ -82,8 +90,8 @@ impl Seat {
     }
 
     /// Records and reports the failure of a job. Returns the output of a stage that failed.
-    pub(super) fn fail<O>(&mut self, job: Job, cause: Cause) -> Option<O> {
-        self.report(Activity::Job(job.index), cause);
+    pub(super) fn fail<O>(&mut self, cause: Cause) -> Option<O> {
+        self.report(Activity::Job(self.assignment().job.index), cause);
         None
     }
 

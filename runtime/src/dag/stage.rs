@@ -2,7 +2,8 @@
 
 use super::control::Assignment;
 use super::inputs::Reader;
-use super::port::{Outputs, StopHook};
+use super::outputs::Outputs;
+use super::port::StopHook;
 use super::seat::Seat;
 use super::{Skip, StageError, Step};
 use crate::fault::{self, Interrupted};
@@ -13,7 +14,6 @@ use crate::time::sleep_until;
 use futures::future::BoxFuture;
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::Arc;
 use std::task::Poll;
 use std::time::Instant;
 
@@ -62,12 +62,13 @@ impl<I: Send + 'static, O: Send + Sync + 'static, F, R: 'static> Stage<I, O, F, 
         let Self { read, body, outputs, is_on_own_thread } = self;
         let control = seat.control.clone();
         let (task, mut just_finished) = (control.task(seat.id), false);
-        while let Some(Assignment { job, cancel_at }) = seat.next_job(just_finished).await {
+        while seat.next_job(just_finished).await {
+            let &Assignment { ref job, cancel_at } = seat.assignment();
             let (state, read, body) = (&mut *state, &mut *read, &*body);
-            let (has_successors, is_on_own_thread) = (outputs.are_read(), *is_on_own_thread);
+            let (packer, is_on_own_thread) = (&mut *outputs, *is_on_own_thread);
             // All of the user's code is in here, down to the destructors of values.
             let attempt = async move {
-                let input = read(&job);
+                let input = read(job);
                 if is_past(task, cancel_at) {
                     return Err(Expired);
                 }
@@ -77,22 +78,25 @@ impl<I: Send + 'static, O: Send + Sync + 'static, F, R: 'static> Stage<I, O, F, 
                 let work = async {
                     let output = body.call.clone().step(state, input.ok_or(Skip)?).await;
                     let output = (body.judge)(output)?;
-                    Ok::<_, StageError>(has_successors.then(|| Arc::new(output)))
+                    Ok::<_, StageError>(packer.pack(output))
                 };
                 let cancel_at = if is_on_own_thread { Time::NEVER } else { cancel_at };
                 as_part_of_job(task, job.origin, cancel_at, work).await
             };
-            let result = fault::contain(attempt, || task.is_aborted()).await;
+            let result = {
+                let mut attempt = pin!(fault::contain(attempt));
+                poll_fn(|cx| attempt.as_mut().poll_unless(task.is_aborted(), cx)).await
+            };
             task.set_job_ends_by(Time::NEVER);
             let output = match result {
                 Ok(Ok(Ok(output))) => output,
                 Ok(Ok(Err(error))) if error.is::<Skip>() => None,
-                Ok(Ok(Err(error))) => seat.fail(job, Cause::Error(error.into())),
+                Ok(Ok(Err(error))) => seat.fail(Cause::Error(error.into())),
                 Ok(Err(Expired)) => {
                     control.expire(seat.id);
                     None
                 }
-                Err(Interrupted::Panicked(panic)) => seat.fail(job, Cause::Panic(panic.message())),
+                Err(Interrupted::Panicked(panic)) => seat.fail(Cause::Panic(panic.message())),
                 Err(Interrupted::Cancelled) => None,
             };
             // Checked apart from the result, since a cancelled job's destructor can panic.

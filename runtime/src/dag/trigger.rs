@@ -5,7 +5,7 @@
 //! the releases, and this task holds their values.
 
 use super::arrivals::Arrivals;
-use super::port::Outputs;
+use super::outputs::Outputs;
 use super::releases::Admission;
 use super::seat::Seat;
 use crate::fault;
@@ -15,7 +15,6 @@ use crate::time::{self, Sleep};
 use futures::Stream;
 use std::collections::VecDeque;
 use std::future::poll_fn;
-use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
@@ -43,17 +42,15 @@ impl<S: Stream> Trigger<S> {
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         // Reading comes first, so that the job gets the newest event.
         ready!(self.poll_read(cx));
-        let Some(assignment) = ready!(self.seat.turn()) else {
+        if !ready!(self.seat.turn()) {
             return Poll::Ready(());
-        };
+        }
         // Those before it were cancelled by a pause.
-        let cancelled = self.values.drain(..self.place_of(assignment.job.index));
+        let cancelled = self.values.drain(..self.place_of(self.seat.assignment().job.index));
         cancelled.for_each(|value| fault::shielded(|| drop(value)));
         let (_, value) = self.values.pop_front().expect("every release has its value");
-        match self.outputs.are_read() {
-            true => self.outputs.send(Some(Arc::new(value))),
-            false => fault::shielded(|| drop(value)),
-        }
+        let packed = fault::catch(|| self.outputs.pack(value));
+        self.outputs.send(packed.ok().flatten());
         if self.is_full {
             let _woken_if_it_gave_way = self.poll_read(cx);
         }

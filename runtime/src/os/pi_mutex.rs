@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU32, fence};
 use std::time::{Duration, Instant};
 
 pub(crate) type Mutex<T> = lock_api::Mutex<PiFutex, T>;
+pub(crate) type MutexGuard<'a, T> = lock_api::MutexGuard<'a, PiFutex, T>;
 
 /// The pauses before each look at a contended lock. Looking rarely leaves the holder its cache
 /// line. Together they outlast a critical section on another CPU, and cost a few microseconds
@@ -23,6 +24,7 @@ const FREE: u32 = 0;
 #[derive(Debug)]
 pub(crate) struct PiFutex(AtomicU32);
 
+#[inline]
 fn thread_id() -> u32 {
     thread_local!(static ID: u32 = rustix::thread::gettid().as_raw_nonzero().get() as u32);
     ID.with(|id| *id)

@@ -65,6 +65,9 @@ pub(crate) fn lock_memory() -> io::Result<()> {
     needs_linux()
 }
 
+#[cfg_attr(loom, allow(unused_imports))]
+pub(crate) use std::sync::MutexGuard;
+
 /// The standard lock, which is enough where there is only one lane.
 #[cfg_attr(loom, allow(dead_code))]
 #[derive(Debug, Default)]
@@ -76,7 +79,7 @@ impl<T> Mutex<T> {
         Self(std::sync::Mutex::new(value))
     }
 
-    pub(crate) fn lock(&self) -> std::sync::MutexGuard<'_, T> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }

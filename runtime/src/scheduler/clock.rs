@@ -16,6 +16,7 @@ impl Time {
     /// A deadline that no clock reaches.
     pub(crate) const NEVER: Self = Self(u64::MAX);
 
+    #[inline]
     pub(crate) fn plus(self, span: Duration) -> Self {
         Self(self.0.saturating_add(span.as_nanos().try_into().unwrap_or(u64::MAX)))
     }
@@ -24,18 +25,22 @@ impl Time {
         Self(self.0.saturating_sub(1))
     }
 
+    #[inline]
     pub(crate) fn nanos(self) -> u64 {
         self.0
     }
 
+    #[inline]
     pub(crate) fn from_nanos(nanos: u64) -> Self {
         Self(nanos)
     }
 
+    #[inline]
     pub(crate) fn since(self, earlier: Self) -> Duration {
         Duration::from_nanos(self.nanos_since(earlier))
     }
 
+    #[inline]
     pub(crate) fn nanos_since(self, earlier: Self) -> u64 {
         self.0.saturating_sub(earlier.0)
     }
@@ -71,6 +76,7 @@ impl Clock {
         external.now() + run_on.unwrap_or_default()
     }
 
+    #[inline]
     pub(crate) fn is_real(&self) -> bool {
         self.external.is_none()
     }
@@ -84,10 +90,12 @@ impl Clock {
         time != Time::NEVER && time <= self.now()
     }
 
+    #[inline]
     pub(crate) fn time_of(&self, instant: Instant) -> Time {
         Time::default().plus(instant.saturating_duration_since(self.epoch))
     }
 
+    #[inline]
     pub(crate) fn instant_of(&self, time: Time) -> Instant {
         self.epoch + Duration::from_nanos(time.0)
     }

@@ -1,5 +1,6 @@
 //! What the current thread is to the scheduler: a worker, a caller of `block_on`, or neither.
 
+use super::quick_clock::QuickClock;
 use super::stopwatch::Stopwatch;
 use super::{LaneId, Priority, Runnable, Scheduler, TaskInfo, Time, Timers, WorkerId};
 use crate::shim::{Mutex, per_thread};
@@ -34,6 +35,8 @@ pub(crate) struct Worker {
     pub(super) scheduler: Arc<Scheduler>,
     pub(crate) id: WorkerId,
     pub(crate) lane: Cell<LaneId>,
+    /// The next task to be polled on this thread is the one that it picked.
+    pub(super) has_picked: Cell<bool>,
     pub(crate) task: RefCell<Option<Arc<TaskInfo>>>,
     /// The current task, once it has ended. The next pick takes it off the live list.
     pub(super) ended: Cell<Option<Arc<TaskInfo>>>,
@@ -46,6 +49,7 @@ pub(crate) struct Worker {
     /// When what is being handed over became ready: a timer's deadline, or the end of a stage.
     pub(super) handed_over_at: Cell<Time>,
     pub(super) stopwatch: Stopwatch,
+    pub(super) clock: QuickClock,
 }
 
 /// Restores the thread's previous role when dropped.
@@ -84,6 +88,12 @@ pub(super) fn lane_in(scheduler: &Scheduler) -> Option<LaneId> {
     Some(worker_of(scheduler)?.lane.get())
 }
 
+/// Whether this thread is a worker of a runtime that has one lane.
+#[inline]
+pub(crate) fn is_in_only_lane() -> bool {
+    worker().is_some_and(|worker| !worker.scheduler.has_several_lanes())
+}
+
 /// Gives `None` outside a task.
 pub(crate) fn with_task<R>(read: impl FnOnce(&Arc<TaskInfo>) -> R) -> Option<R> {
     worker()?.task.borrow().as_ref().map(read)
@@ -99,22 +109,34 @@ pub(crate) fn own_priority() -> Priority {
     with_task(|task| task.own_priority()).unwrap_or(Priority::PLAIN)
 }
 
-/// Tells the worker that runs `task` that this poll is over, and whether it was its last.
+/// Makes `task` this worker's current one. It is moved and not cloned, which saves two atomic
+/// operations in each poll. A task that shutdown has refused has no worker, and stays where it is.
 #[inline]
-pub(crate) fn end_poll(task: &Arc<TaskInfo>, is_last: bool) {
-    if let Some(worker) = worker()
-        && worker.task.borrow().as_ref().is_some_and(|running| Arc::ptr_eq(running, task))
-    {
-        worker.close_poll(task);
-        if is_last {
-            worker.ended.set(Some(task.clone()));
-            worker.forget_close();
-        }
-    }
+pub(crate) fn begin_poll(task: &mut Option<Arc<TaskInfo>>) -> Option<Rc<Worker>> {
+    worker().filter(|worker| worker.has_picked.take()).inspect(|worker| {
+        worker.task.replace(task.take());
+    })
 }
 
-/// Leaves what `wake` wakes, which became ready `at`, and the timers that it sets, to this worker's next pick. That saves
-/// waking a second worker for work that this one is about to take.
+/// Leaves the wake of whoever awaits the task that has just ended to this worker's next pick.
+#[inline]
+pub(crate) fn hand_over_to_joiner(worker: &Worker) {
+    worker.handed_over_at.set(worker.mark());
+    worker.handing_over.set(true);
+}
+
+/// Takes that back, because users' code is about to run after all.
+pub(crate) fn stop_handing_over() {
+    with_role(|role| {
+        if let Role::Worker(worker) = role {
+            worker.handing_over.set(false);
+            worker.forget_close();
+        }
+    });
+}
+
+/// Leaves what `wake` wakes, which became ready `at`, and the timers that it sets, to this worker's
+/// next pick. That saves waking a second worker for work that this one is about to take.
 ///
 /// The caller must end its poll straight afterwards, or the woken tasks are stranded.
 pub(crate) fn hand_over(at: Time, wake: impl FnOnce()) {
@@ -142,6 +164,8 @@ impl Worker {
         });
         let (lane, task, ended, handing_over, woken, must_pick) = Default::default();
         Self {
+            clock: QuickClock::default(),
+            has_picked: Cell::new(false),
             scheduler,
             id,
             lane,

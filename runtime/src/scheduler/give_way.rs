@@ -37,6 +37,7 @@ pub(crate) fn to_scheduler() -> bool {
 }
 
 /// Like [`to_scheduler`], and also if an equal waits.
+#[inline]
 pub(crate) fn to_equals() -> bool {
     to_rival(Ordering::Equal)
 }

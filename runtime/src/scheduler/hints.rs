@@ -23,6 +23,8 @@ pub(super) struct Hints {
     next_deadline: AtomicU64,
     floor: AtomicU64,
     ceiling: AtomicU64,
+    /// How often work has become ready when there was none. It orders nothing.
+    refills: std::sync::atomic::AtomicU64,
 }
 
 impl Hints {
@@ -32,6 +34,7 @@ impl Hints {
             next_deadline: AtomicU64::new(outlook.next_deadline.0),
             floor: AtomicU64::new(outlook.span.floor.0),
             ceiling: AtomicU64::new(outlook.span.ceiling.0),
+            refills: 0.into(),
         }
     }
 
@@ -43,15 +46,25 @@ impl Hints {
         }
         if old.top != new.top {
             self.top.store(new.top.0, Relaxed);
+            self.refills.store(self.refills() + u64::from(old.top == Priority::NONE), Relaxed);
         }
         if old.next_deadline != new.next_deadline {
             self.next_deadline.store(new.next_deadline.0, Release);
         }
     }
 
+    pub(super) fn refills(&self) -> u64 {
+        self.refills.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn next_deadline(&self) -> Time {
+        Time(self.next_deadline.load(Acquire))
+    }
+
     #[inline]
     pub(super) fn read(&self) -> Outlook {
-        let next_deadline = Time(self.next_deadline.load(Acquire));
+        let next_deadline = self.next_deadline();
         let top = Priority(self.top.load(Relaxed));
         let floor = Priority(self.floor.load(Relaxed));
         let ceiling = Priority(self.ceiling.load(Relaxed));

@@ -161,6 +161,7 @@ impl TaskInfo {
         self.hurried.load(Relaxed)
     }
 
+    #[inline]
     pub(crate) fn is_aborted(&self) -> bool {
         self.end_by.load(Acquire) == Time::AT_ONCE.0 && !give_way::is_computing()
     }
@@ -169,6 +170,7 @@ impl TaskInfo {
         self.end_by.store(time.0, Release);
     }
 
+    #[inline]
     pub(crate) fn set_job_ends_by(&self, time: Time) {
         self.job_ends_by.store(time.0, Relaxed);
     }
@@ -178,6 +180,7 @@ impl TaskInfo {
         Time(self.end_by.load(Acquire).min(self.job_ends_by.load(Relaxed)))
     }
 
+    #[inline]
     pub(crate) fn set_polling(&self, polling: bool) {
         self.polling.store(polling, Relaxed);
     }
@@ -186,6 +189,7 @@ impl TaskInfo {
         self.polling.load(Relaxed)
     }
 
+    #[inline]
     pub(crate) fn is_stage(&self) -> bool {
         matches!(self.name, TaskName::Stage(_))
     }
@@ -226,6 +230,10 @@ impl LiveTasks {
 
     pub(super) fn contains(&self, info: &TaskInfo) -> bool {
         self.tasks.get(info.key.load(Relaxed)).is_some_and(|task| std::ptr::eq(&*task.info, info))
+    }
+
+    pub(super) fn waker_of(&self, info: &TaskInfo) -> Option<Waker> {
+        self.contains(info).then(|| self.tasks[info.key()].waker.clone())
     }
 
     pub(super) fn get(&self, key: usize) -> Option<&Arc<TaskInfo>> {

@@ -63,12 +63,14 @@ pub(crate) struct Reading {
 
 impl Meter {
     /// `count` stretches of `length` each.
+    #[inline]
     pub(super) fn ran(&self, length: u64, count: u64) {
         self.running.add(length * count);
         self.stretches.add(count);
         self.longest_stretch.set(self.longest_stretch.get().max(length));
     }
 
+    #[inline]
     pub(super) fn lost_cpu(&self, span: u64) {
         self.off_cpu.add(span);
     }

@@ -18,7 +18,7 @@ struct Sleeper {
 pub(super) struct Parking {
     /// Earliest first.
     sleepers: Vec<Sleeper>,
-    /// Woken or newly started, and sure to look for work without further help.
+    /// Woken, lingering or newly started, and sure to look for work without further help.
     waking: Vec<WorkerId>,
 }
 

@@ -12,6 +12,16 @@ pub(super) enum Pick<T> {
     /// Call the waker of this timer, which was due then, and pick again.
     Fire(Time, Waker),
     SleepUntil(Time),
+    /// Stay awake, and pick again without being told to.
+    Linger,
+}
+
+/// A worker that asks for work.
+#[derive(Clone, Copy)]
+pub(super) struct Picker {
+    pub(super) worker: WorkerId,
+    pub(super) now: Time,
+    pub(super) would_linger: bool,
 }
 
 #[derive(Default)]
@@ -42,7 +52,8 @@ impl<T> Queues<T> {
         self.lane_mut(self.map.lane_of(priority));
     }
 
-    pub(super) fn pick(&mut self, lane: LaneId, worker: WorkerId, now: Time) -> Pick<T> {
+    pub(super) fn pick(&mut self, lane: LaneId, picker: Picker) -> Pick<T> {
+        let Picker { worker, now, would_linger } = picker;
         let top_ready = self.ready.top(self.map.span(lane));
         let Lane { timers, parking, picks } = self.lane_mut(lane);
         *picks += 1;
@@ -53,6 +64,10 @@ impl<T> Queues<T> {
             && let Some((due, waker)) = timers.pop_due()
         {
             return Pick::Fire(due, waker);
+        }
+        if top_ready == Priority::NONE && would_linger {
+            parking.add_waking(worker);
+            return Pick::Linger;
         }
         if top_ready == Priority::NONE {
             return Pick::SleepUntil(parking.sleep(worker, timers.upcoming()));
@@ -124,6 +139,7 @@ impl<T> Queues<T> {
         }
     }
 
+    #[inline]
     pub(super) fn outlook(&self, lane: LaneId) -> Outlook {
         let (span, timers) = (self.map.span(lane), &self.lanes[lane].timers);
         let top = self.ready.top(span).max(timers.top_due());

@@ -4,7 +4,7 @@ use super::closing::Closing;
 use super::hints::{Hints, Outlook};
 use super::journal::{Journal, Post};
 use super::live::LiveTasks;
-use super::queues::{Pick, Queues};
+use super::queues::{Pick, Picker, Queues};
 use super::{
     Clock, LaneId, LaneMap, Priority, Runnable, TaskInfo, Time, TimerKey, WorkerId, context,
 };
@@ -19,7 +19,7 @@ pub(crate) struct Scheduler {
     /// Its workers are virtual, and run only while their simulation does.
     pub(crate) is_simulated: bool,
     pub(crate) journal: Journal,
-    hints: Box<[Hints]>,
+    pub(super) hints: Box<[Hints]>,
     synced: Mutex<Synced>,
 }
 
@@ -50,8 +50,8 @@ impl Synced {
         self.queues.push(runnable.metadata().priority(), runnable);
     }
 
-    fn pick(&mut self, lane: LaneId, worker: WorkerId, now: Time) -> Pick<Runnable> {
-        let pick = self.queues.pick(lane, worker, now);
+    fn pick(&mut self, lane: LaneId, picker: Picker) -> Pick<Runnable> {
+        let pick = self.queues.pick(lane, picker);
         if let Pick::Run(runnable) = &pick {
             runnable.metadata().set_queued(false);
         }
@@ -70,6 +70,7 @@ impl Scheduler {
         Self { clock, is_simulated, journal, hints, synced }
     }
 
+    #[inline]
     pub(crate) fn has_several_lanes(&self) -> bool {
         self.hints.len() > 1
     }
@@ -124,6 +125,12 @@ impl Scheduler {
         self.update(|synced| synced.push(runnable));
     }
 
+    /// Wakes `task`, unless it has ended.
+    pub(crate) fn wake(&self, task: &Arc<TaskInfo>) {
+        let waker = self.synced.lock().live.waker_of(task);
+        waker.into_iter().for_each(|waker| task.waker(waker).wake());
+    }
+
     /// Has a worker that serves `priority` call `waker` at `deadline`, in place of timer `old`.
     pub(crate) fn set_timer(
         &self,
@@ -151,23 +158,19 @@ impl Scheduler {
         &self,
         lane: LaneId,
         running: Priority,
-        now: Option<Time>,
+        now: impl FnOnce() -> Time,
     ) -> Option<Priority> {
         let outlook = self.hints[lane].read();
         if !outlook.span.contains(&running) {
             return None;
         }
         if outlook.next_deadline != Time::NEVER {
-            let now = now.unwrap_or_else(|| self.clock.now());
+            let now = now();
             if outlook.next_deadline <= now {
                 return Some(self.top_after_advancing(lane, now));
             }
         }
         Some(outlook.top)
-    }
-
-    pub(super) fn next_deadline(&self, lane: LaneId) -> Time {
-        self.hints[lane].read().next_deadline
     }
 
     #[cold]
@@ -182,10 +185,9 @@ impl Scheduler {
     /// that it serves. `None` ends the worker.
     pub(super) fn pick(
         &self,
-        worker: WorkerId,
+        picker: Picker,
         woken: &mut Vec<Runnable>,
         ended: Option<Arc<TaskInfo>>,
-        now: Time,
     ) -> Option<(LaneId, Pick<Runnable>)> {
         let (pick, _ended) = self.update(|synced| {
             woken.drain(..).for_each(|runnable| synced.push(runnable));
@@ -195,8 +197,8 @@ impl Scheduler {
                 synced.after_task_ended();
                 task
             });
-            let Seat { lane, dismissed, .. } = synced.seats[worker];
-            ((!dismissed).then(|| (lane, synced.pick(lane, worker, now))), ended)
+            let Seat { lane, dismissed, .. } = synced.seats[picker.worker];
+            ((!dismissed).then(|| (lane, synced.pick(lane, picker))), ended)
         });
         pick
     }
@@ -218,7 +220,7 @@ impl Scheduler {
         let mut to_unpark = SmallVec::new();
         self.settle(&mut synced, spared, &mut to_unpark);
         drop(synced);
-        to_unpark.into_iter().for_each(Waker::wake);
+        to_unpark.iter().for_each(Waker::wake_by_ref);
         result
     }
 

@@ -42,10 +42,20 @@ impl Stopwatch {
 }
 
 impl Worker {
+    /// The time, which is exact wherever it decides whether a timer is due.
+    #[inline]
+    pub(super) fn now(&self) -> Time {
+        let clock = &self.scheduler.clock;
+        match crate::shim::TICKS.filter(|_| clock.is_real()) {
+            Some(ticks) => self.clock.now(self.hints().next_deadline(), ticks, || clock.now()),
+            None => clock.now(),
+        }
+    }
+
     /// The time for a pick.
     pub(super) fn time_of_pick(&self) -> Option<Time> {
         let closed_at = self.stopwatch.closed_at.take();
-        closed_at.or_else(|| self.scheduler.journal.is_timing().then(|| self.scheduler.clock.now()))
+        closed_at.or_else(|| self.scheduler.journal.is_timing().then(|| self.now()))
     }
 
     /// The start of the current stretch, which is the time for whatever an await point does.
@@ -66,8 +76,7 @@ impl Worker {
     #[inline]
     pub(super) fn lap(&self, task: &TaskInfo) -> Option<Time> {
         let is_mid_work = self.scheduler.is_simulated && give_way::is_computing();
-        let now = (self.stopwatch.is_running.get() && !is_mid_work)
-            .then(|| self.scheduler.clock.now())?;
+        let now = (self.stopwatch.is_running.get() && !is_mid_work).then(|| self.now())?;
         self.end_stretch(task, now);
         Some(now)
     }

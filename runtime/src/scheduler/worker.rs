@@ -1,8 +1,10 @@
 //! A worker thread's loop, and the way into it for a task that is woken.
 
 use super::context::{self, Role, Worker};
-use super::queues::Pick;
-use super::{Runnable, Scheduler, TaskInfo, Time, WorkerId, give_way};
+use super::hints::Hints;
+use super::lingering::Burst;
+use super::queues::{Pick, Picker};
+use super::{Priority, Runnable, Scheduler, TaskInfo, Time, WorkerId, give_way};
 use crate::fault::shielded;
 use crate::shim::Parker;
 use async_task::ScheduleInfo;
@@ -39,6 +41,7 @@ pub(crate) fn schedule(runnable: Runnable, info: ScheduleInfo) {
 pub(crate) enum Step {
     GoOn,
     SleepUntil(Time),
+    Linger,
     Leave,
 }
 
@@ -51,6 +54,10 @@ struct Unparker {
 
 impl Wake for Unparker {
     fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
         if let Some(scheduler) = self.scheduler.upgrade().filter(|s| s.journal.is_timing()) {
             self.called_at.store(scheduler.clock.now().0, Relaxed);
         }
@@ -64,23 +71,29 @@ pub(crate) fn run_worker(scheduler: Arc<Scheduler>, id: WorkerId) {
     let unparker = Arc::new(Unparker { parker, scheduler: Arc::downgrade(&scheduler), called_at });
     let worker = Rc::new(Worker::new(scheduler, id, unparker.clone().into()));
     let _entered = context::enter(Role::Worker(worker.clone()));
+    let (clock, mut burst) = (&worker.scheduler.clock, Burst::default());
+    // With several lanes it would keep a CPU from those below. Under loom no time passes.
+    let may_linger = clock.is_real() && !cfg!(loom) && !worker.scheduler.has_several_lanes();
     loop {
-        match worker.step() {
+        match worker.step(may_linger && burst.is_on()) {
             Step::GoOn => {}
             Step::SleepUntil(deadline) => {
-                worker.scheduler.clock.park_until(&unparker.parker, deadline);
+                let fell_asleep = may_linger.then(|| worker.now());
+                clock.park_until(&unparker.parker, deadline);
                 let called_at = Time(unparker.called_at.swap(Time::NEVER.0, Relaxed));
                 worker.wakes(deadline.min(called_at));
+                fell_asleep.into_iter().for_each(|at| burst.slept(worker.now().since(at)));
             }
+            Step::Linger => worker.wakes(burst.linger(&worker)),
             Step::Leave => return,
         }
     }
 }
 
 impl Worker {
-    pub(crate) fn step(&self) -> Step {
+    pub(crate) fn step(&self, would_linger: bool) -> Step {
         let now = self.time_of_pick();
-        match self.next(now) {
+        match self.next(now, would_linger) {
             Some(Pick::Run(runnable)) => {
                 now.into_iter().for_each(|now| self.begin_timing(runnable.metadata(), now));
                 self.run(runnable);
@@ -90,6 +103,10 @@ impl Worker {
             Some(Pick::SleepUntil(deadline)) => {
                 now.into_iter().for_each(|now| self.falls_asleep(now));
                 return Step::SleepUntil(deadline);
+            }
+            Some(Pick::Linger) => {
+                now.into_iter().for_each(|now| self.falls_asleep(now));
+                return Step::Linger;
             }
             None => return Step::Leave,
         }
@@ -111,7 +128,7 @@ impl Worker {
     pub(crate) fn undisturbed_until(&self, task: &TaskInfo) -> Time {
         match self.is_wanted_from(task, Ordering::Greater, None) {
             true => Time::AT_ONCE,
-            false => self.scheduler.next_deadline(self.lane.get()).min(task.end_by()),
+            false => self.hints().next_deadline().min(task.end_by()),
         }
     }
 
@@ -125,19 +142,25 @@ impl Worker {
         now: Option<Time>,
     ) -> bool {
         let running = task.priority();
-        let top = self.scheduler.top_rival(self.lane.get(), running, now);
+        let top = self.top_rival(running, now);
         top.is_none_or(|top| top.cmp(&running) >= rival)
             || self.scheduler.clock.has_reached(task.end_by())
     }
 
-    fn run(&self, runnable: Runnable) {
-        self.task.replace(Some(runnable.metadata().clone()));
-        give_way::begin_poll();
-        runnable.run();
-        self.task.take();
+    #[inline]
+    pub(super) fn hints(&self) -> &Hints {
+        &self.scheduler.hints[self.lane.get()]
     }
 
-    fn next(&self, now: Option<Time>) -> Option<Pick<Runnable>> {
+    fn run(&self, runnable: Runnable) {
+        self.has_picked.set(true);
+        give_way::begin_poll();
+        runnable.run();
+        self.handing_over.set(false);
+        self.ended.set(self.task.take());
+    }
+
+    fn next(&self, now: Option<Time>, would_linger: bool) -> Option<Pick<Runnable>> {
         let (mut woken, ended) = (self.woken.borrow_mut(), self.ended.take());
         let must_pick = self.must_pick.take() || ended.is_some();
         if !must_pick
@@ -146,8 +169,9 @@ impl Worker {
         {
             return woken.pop().map(Pick::Run);
         }
-        let now = now.unwrap_or_else(|| self.scheduler.clock.now());
-        let (lane, pick) = self.scheduler.pick(self.id, &mut woken, ended, now)?;
+        let picker =
+            Picker { worker: self.id, now: now.unwrap_or_else(|| self.now()), would_linger };
+        let (lane, pick) = self.scheduler.pick(picker, &mut woken, ended)?;
         self.lane.set(lane);
         Some(pick)
     }
@@ -155,6 +179,11 @@ impl Worker {
     /// Whether pushing `runnable` and picking would only give it back.
     fn has_no_rival(&self, runnable: &Runnable, now: Option<Time>) -> bool {
         let priority = runnable.metadata().priority();
-        self.scheduler.top_rival(self.lane.get(), priority, now).is_some_and(|top| top < priority)
+        self.top_rival(priority, now).is_some_and(|top| top < priority)
+    }
+
+    #[inline]
+    fn top_rival(&self, running: Priority, now: Option<Time>) -> Option<Priority> {
+        self.scheduler.top_rival(self.lane.get(), running, || now.unwrap_or_else(|| self.now()))
     }
 }

@@ -1,7 +1,8 @@
 //! The same primitives, as loom sees them.
 
+use loom::sync::Condvar;
+pub(crate) use loom::sync::MutexGuard;
 pub(crate) use loom::sync::atomic;
-use loom::sync::{Condvar, MutexGuard};
 pub(crate) use loom::{thread, thread_local as per_thread};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
@@ -11,6 +12,8 @@ pub(crate) fn real_time() -> Instant {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     *START
 }
+
+pub(crate) const TICKS: Option<fn() -> u64> = None;
 
 #[derive(Debug, Default)]
 pub(crate) struct Mutex<T>(loom::sync::Mutex<T>);

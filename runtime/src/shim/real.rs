@@ -1,6 +1,6 @@
 //! The primitives that users run.
 
-pub(crate) use crate::os::Mutex;
+pub(crate) use crate::os::{Mutex, MutexGuard};
 pub(crate) use async_task::{Runnable, Task};
 use async_task::{ScheduleInfo, WithInfo};
 pub(crate) use std::panic::catch_unwind;
@@ -19,6 +19,12 @@ pub(crate) use per_thread;
 pub(crate) fn real_time() -> Instant {
     Instant::now()
 }
+
+/// Reads the CPU's cycle counter, where that is quicker than [`real_time`].
+#[cfg(target_arch = "x86_64")]
+pub(crate) const TICKS: Option<fn() -> u64> = Some(safe_arch::read_timestamp_counter);
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) const TICKS: Option<fn() -> u64> = None;
 
 /// Puts one thread to sleep. An `unpark` that comes first is remembered, and `park` may
 /// return early, so callers check their condition in a loop.

@@ -113,7 +113,7 @@ impl Kernel {
         let (over, mut step) = (thread.computing.take().map(|(stretch, _)| stretch), Step::GoOn);
         let begun = Stretch::during(over, || match over {
             Some(_) => thread.worker.resume(),
-            None => step = thread.worker.step(),
+            None => step = thread.worker.step(false),
         });
         thread.computing = begun.zip(begun.and_then(|_| thread.worker.task_to_resume()));
         if let Step::SleepUntil(deadline) = step {

@@ -4,10 +4,10 @@
 //! halfway. Values are dropped and wakers are called only after it is released.
 
 use super::Stamp;
-use super::waiters::{Waiters, wake};
+use super::waiters::{Listener, Waiters, wake};
 use crate::scheduler::Scheduler;
-use crate::shim::Mutex;
-use concurrent_queue::ConcurrentQueue;
+use crate::shim::{Mutex, MutexGuard};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::task::Waker;
 
@@ -27,10 +27,9 @@ pub(super) struct Channel<T> {
 
 pub(super) struct State<T> {
     /// `None` once the receiver is gone.
-    pub(super) queue: Option<ConcurrentQueue<Message<T>>>,
-    /// Stays until the receiver has a message, so that each sender wakes it. Otherwise all would
-    /// rely on the first, who may have been preempted before doing so.
-    pub(super) receiver: Option<Waker>,
+    pub(super) queue: Option<VecDeque<Message<T>>>,
+    capacity: usize,
+    pub(super) receiver: Listener,
     pub(super) senders: usize,
     /// Senders that wait for room. One that is a `Sink` leaves its message here.
     pub(super) waiting: Waiters<Message<T>>,
@@ -45,8 +44,9 @@ impl<T> Channel<T> {
             "a channel cannot hold {capacity} messages; pass 1 to {MOST_CAPACITY}"
         );
         let state = Mutex::new(State {
-            queue: Some(ConcurrentQueue::bounded(capacity)),
-            receiver: None,
+            queue: Some(VecDeque::with_capacity(capacity)),
+            capacity,
+            receiver: Listener::default(),
             senders: 1,
             waiting: Waiters::new(),
             dropped: 0,
@@ -58,6 +58,17 @@ impl<T> Channel<T> {
         Message { value, stamp: Stamp::now(&self.scheduler.clock) }
     }
 
+    /// If there is nothing to receive yet, leaves `waker` for the next sender instead.
+    pub(super) fn lock_unless_empty(&self, waker: &Waker) -> Option<MutexGuard<'_, State<T>>> {
+        let mut state = self.state.lock();
+        if state.senders == 0 || state.room() < self.capacity {
+            return Some(state);
+        }
+        let _replaced = state.receiver.listen(waker);
+        drop(state);
+        None
+    }
+
     pub(super) fn is_closed(&self) -> bool {
         self.state.lock().queue.is_none()
     }
@@ -65,14 +76,13 @@ impl<T> Channel<T> {
 
 impl<T> State<T> {
     pub(super) fn room(&self) -> usize {
-        let room = |queue: &ConcurrentQueue<_>| Some(queue.capacity()? - queue.len());
-        self.queue.as_ref().and_then(room).unwrap_or(0)
+        self.queue.as_ref().map_or(0, |queue| self.capacity - queue.len())
     }
 
     /// The caller has seen that there is room.
     pub(super) fn push(&mut self, message: Message<T>) {
-        let pushed = self.queue.as_ref().is_some_and(|queue| queue.push(message).is_ok());
-        assert!(pushed, "there was room");
+        assert!(self.room() > 0, "there was room");
+        self.queue.as_mut().expect("it is open").push_back(message);
     }
 
     /// To be called when a place has come free, or a sender with the right to one has left. Returns
@@ -103,7 +113,7 @@ impl<T> Drop for Inlet<T> {
     fn drop(&mut self) {
         let mut state = self.0.state.lock();
         state.senders -= 1;
-        let receiver = if state.senders == 0 { state.receiver.take() } else { None };
+        let receiver = if state.senders == 0 { state.receiver.leave() } else { None };
         drop(state);
         wake(receiver);
     }

@@ -16,14 +16,13 @@ pub(crate) struct Drain {
 impl Drain {
     /// Counts the item that left `trail`, and says whether to settle for it.
     pub(crate) fn is_enough(&mut self, trail: &Trail) -> bool {
-        let now = crate::time::now();
-        let began = *self.began.get_or_insert(now);
+        let began = *self.began.get_or_insert_with(crate::time::now);
         // What a channel held at the start is bounded, and is all read.
         if trail.stamp.is_some_and(|stamp| !trail.is_vague && stamp.arrival < began) {
             return false;
         }
         self.items += 1;
         self.items > MOST_ITEMS.max(trail.source.map_or(0, |source| source.depth))
-            || now - began >= LONGEST
+            || crate::time::now() - began >= LONGEST
     }
 }

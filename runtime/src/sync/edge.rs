@@ -17,7 +17,8 @@ impl<T> Edge<T> {
 
     /// Makes room, once the DAG's settings are final.
     pub(crate) fn open(&self, jobs: usize) {
-        self.0.get_or_init(|| ConcurrentQueue::bounded(jobs));
+        // A queue with one slot is another algorithm, with twice the atomic operations.
+        self.0.get_or_init(|| ConcurrentQueue::bounded(jobs.max(2)));
     }
 
     pub(crate) fn send(&self, value: Option<Arc<T>>) {

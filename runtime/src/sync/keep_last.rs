@@ -36,12 +36,13 @@ impl<T> KeepLastSender<T> {
         let channel = &self.0.0;
         let message = channel.stamp(value);
         let mut state = channel.state.lock();
-        let Some(queue) = &state.queue else {
+        let Some(queue) = &mut state.queue else {
             return Err(SendError(message.value));
         };
-        let oldest = queue.force_push(message).ok().flatten();
+        let oldest = if queue.len() == channel.capacity { queue.pop_front() } else { None };
+        queue.push_back(message);
         state.dropped += u64::from(oldest.is_some());
-        let receiver = state.receiver.clone();
+        let receiver = state.receiver.call();
         drop(state);
         wake(receiver);
         Ok(())

@@ -2,9 +2,9 @@
 
 use super::Stamp;
 use super::trail::{self, Courtesy, Feed, Trail};
-use super::waiters::wake;
+use super::waiters::{Listener, wake};
 use crate::scheduler::Scheduler;
-use crate::shim::Mutex;
+use crate::shim::{Mutex, MutexGuard};
 use crate::task::{assert_may_block, block, poll_give_way};
 use futures::stream::FusedStream;
 use futures::{Sink, Stream};
@@ -16,8 +16,11 @@ use std::future::poll_fn;
 use std::ops::Deref;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
+
+/// The largest value, in bytes, that is copied under the lock to save an allocation.
+const MOST_IN_PLACE: usize = 1024;
 
 pub(crate) fn latest<T>(scheduler: Arc<Scheduler>) -> (LatestSender<T>, Latest<T>) {
     let state = State { newest: None, sent: 0, senders: 1, reader_count: 0, readers: Slab::new() };
@@ -35,20 +38,18 @@ struct State<T> {
     sent: u64,
     senders: usize,
     reader_count: usize,
-    /// Each stays until its reader has a value, so that no sender relies on a preempted one.
-    readers: Slab<Waker>,
+    readers: Slab<Listener>,
+}
+
+/// Unlocks, and wakes the readers.
+fn announce<T>(mut state: MutexGuard<'_, State<T>>) {
+    let readers = state.readers.iter_mut().filter_map(|(_, reader)| reader.call());
+    let readers: SmallVec<[_; 4]> = readers.collect();
+    drop(state);
+    readers.into_iter().map(Some).for_each(wake);
 }
 
 impl<T> Cell<T> {
-    /// Makes a change, and wakes the readers. What it returns is dropped outside the lock.
-    fn announce<R>(&self, change: impl FnOnce(&mut State<T>) -> R) {
-        let mut state = self.state.lock();
-        let _replaced = change(&mut state);
-        let readers: SmallVec<[_; 4]> = state.readers.iter().map(|(_, w)| w.clone()).collect();
-        drop(state);
-        readers.into_iter().map(Some).for_each(wake);
-    }
-
     fn sample(&self, state: &State<T>) -> Option<Sample<T>> {
         let (value, stamp) = state.newest.clone()?;
         let age = self.scheduler.clock.instant().saturating_duration_since(stamp.arrival);
@@ -107,15 +108,26 @@ pub struct LatestSender<T>(Arc<Cell<T>>);
 impl<T> LatestSender<T> {
     /// Replaces the cell's value, without waiting.
     pub fn set(&self, value: T) {
+        if size_of::<T>() <= MOST_IN_PLACE {
+            let mut state = self.0.state.lock();
+            if let Some((newest, stamp)) = &mut state.newest
+                && let Some(unshared) = Arc::get_mut(newest)
+            {
+                let _replaced = std::mem::replace(unshared, value);
+                *stamp = Stamp::now(&self.0.scheduler.clock);
+                state.sent += 1;
+                return announce(state);
+            }
+        }
         self.set_shared(Arc::new(value));
     }
 
     /// Like [`set`](Self::set), for a value that is shared already, such as a stage's input.
     pub fn set_shared(&self, value: Arc<T>) {
-        self.0.announce(|state| {
-            state.sent += 1;
-            state.newest.replace((value, Stamp::now(&self.0.scheduler.clock)))
-        });
+        let mut state = self.0.state.lock();
+        let _replaced = state.newest.replace((value, Stamp::now(&self.0.scheduler.clock)));
+        state.sent += 1;
+        announce(state);
     }
 
     /// Whether every reader is gone.
@@ -158,8 +170,7 @@ impl<T> Drop for LatestSender<T> {
         let mut state = self.0.state.lock();
         state.senders -= 1;
         if state.senders == 0 {
-            drop(state);
-            self.0.announce(|_| ());
+            announce(state);
         }
     }
 }
@@ -238,7 +249,7 @@ impl<T> Latest<T> {
         let mut state = self.cell.state.lock();
         let _replaced = self.key.take().map(|key| state.readers.remove(key));
         if state.sent == self.next && state.senders > 0 {
-            self.key = Some(state.readers.insert(cx.waker().clone()));
+            self.key = Some(state.readers.insert(Listener::of(cx.waker())));
         }
         drop(state);
         let taken = if self.key.is_some() {

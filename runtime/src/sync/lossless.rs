@@ -110,7 +110,7 @@ impl<T> LosslessSender<T> {
             true => state.waiting.enter(ticket).parcel = Some(message),
             false => state.push(message),
         }
-        let receiver = state.receiver.clone();
+        let receiver = state.receiver.call();
         drop(state);
         wake(receiver);
         Ok(must_wait.then_some(ticket))
@@ -157,7 +157,7 @@ impl<T> Place<'_, T> {
             (Err(TrySendError::Full(message)), replaced)
         };
         // Also if it is full, since the sender who filled it may have been preempted before this.
-        let receiver = state.receiver.clone();
+        let receiver = state.receiver.call();
         drop(state);
         wake(receiver);
         result
@@ -170,7 +170,7 @@ impl<T> Drop for Place<'_, T> {
         let mut state = self.channel.state.lock();
         let _left = state.waiting.leave(ticket);
         // That can put a sink's message in the queue.
-        let wakers = [state.pass_on_room(), state.receiver.clone()];
+        let wakers = [state.pass_on_room(), state.receiver.call()];
         drop(state);
         wakers.into_iter().for_each(wake);
     }

@@ -25,13 +25,15 @@ pub struct Receiver<T> {
     last_origin: Option<Instant>,
     /// The channel's count of drops at the last receive.
     dropped_before: u64,
+    /// The last receive took the last message, so the next will probably wait.
+    has_drained: bool,
     has_ended: bool,
 }
 
 impl<T> Receiver<T> {
     pub(super) fn new(channel: Arc<Channel<T>>) -> Self {
-        let (courtesy, last_origin, dropped_before, has_ended) = Default::default();
-        Self { channel, courtesy, last_origin, dropped_before, has_ended }
+        let (courtesy, last_origin, dropped_before, has_drained, has_ended) = Default::default();
+        Self { channel, courtesy, last_origin, dropped_before, has_drained, has_ended }
     }
 
     /// Waits for the oldest message. `None` means that there is none and all senders are gone.
@@ -86,29 +88,32 @@ impl<T> Receiver<T> {
     }
 
     fn poll_recv(&mut self, cx: &mut Context<'_>) -> Poll<Option<T>> {
-        let taken = self.take(Some(cx), self.courtesy.must_give_way());
+        // Asking whether to give way costs a look at the clock, which a receive that waits can save.
+        let waits = std::mem::take(&mut self.has_drained)
+            && self.channel.lock_unless_empty(cx.waker()).is_none();
+        let taken =
+            if waits { Poll::Pending } else { self.take(Some(cx), self.courtesy.must_give_way()) };
         self.courtesy.after(taken)
     }
 
     fn take(&mut self, cx: Option<&mut Context<'_>>, give_way: bool) -> Poll<Option<T>> {
-        let mut state = self.channel.state.lock();
-        if let Some(cx) = cx {
-            if state.senders > 0 && state.room() == self.channel.capacity {
-                let _replaced = state.receiver.replace(cx.waker().clone());
-                drop(state);
-                return Poll::Pending;
-            }
-            if give_way {
-                drop(state);
-                return trail::give_way(cx);
-            }
+        let state = match &cx {
+            Some(cx) => self.channel.lock_unless_empty(cx.waker()),
+            None => Some(self.channel.state.lock()),
+        };
+        let Some(mut state) = state else { return Poll::Pending };
+        if let Some(cx) = cx.filter(|_| give_way) {
+            drop(state);
+            return trail::give_way(cx);
         }
-        let Some(Message { value, stamp }) = state.queue.as_ref().and_then(|q| q.pop().ok()) else {
+        let Some(Message { value, stamp }) = state.queue.as_mut().and_then(|q| q.pop_front())
+        else {
             self.has_ended = state.senders == 0;
             return if self.has_ended { Poll::Ready(None) } else { Poll::Pending };
         };
-        let (_served, sender) = (state.receiver.take(), state.pass_on_room());
+        let (_served, sender) = (state.receiver.leave(), state.pass_on_room());
         let skipped = state.dropped - std::mem::replace(&mut self.dropped_before, state.dropped);
+        self.has_drained = state.room() == self.channel.capacity;
         drop(state);
         wake(sender);
         self.last_origin = Some(stamp.origin);
@@ -136,7 +141,7 @@ impl<T> FusedStream for Receiver<T> {
 impl<T> Drop for Receiver<T> {
     fn drop(&mut self) {
         let mut state = self.channel.state.lock();
-        let (unread, _own) = (state.queue.take(), state.receiver.take());
+        let (unread, _own) = (state.queue.take(), state.receiver.leave());
         let mut senders = state.waiting.take_all();
         let parcels = senders.iter().filter(|sender| sender.parcel.is_some()).count();
         state.dropped += (unread.as_ref().map_or(0, |queue| queue.len()) + parcels) as u64;

@@ -3,7 +3,7 @@
 //! Nothing is handed to a waiter. With `n` places free the first `n` may help themselves, so one
 //! that is cancelled takes nothing with it, and one that is starved holds up only those below it.
 
-use crate::scheduler::Priority;
+use crate::scheduler::{Priority, context};
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::task::Waker;
@@ -73,7 +73,44 @@ impl<P> Waiters<P> {
     }
 }
 
+/// The waker of a reader that waits. Whatever its methods return is to be woken or dropped after the
+/// lock around it is released.
+#[derive(Default)]
+pub(super) struct Listener {
+    waker: Option<Waker>,
+    /// It stays until the reader has a value, so that each sender wakes it. Otherwise all would rely
+    /// on the first, who may have been preempted before doing so. A task in a runtime of one lane
+    /// gains nothing by that, since its own waker relies on the first call too.
+    stays: bool,
+}
+
+impl Listener {
+    #[inline]
+    pub(super) fn listen(&mut self, waker: &Waker) -> Option<Waker> {
+        if self.waker.as_ref().is_some_and(|own| own.will_wake(waker)) {
+            return None;
+        }
+        std::mem::replace(self, Self::of(waker)).waker
+    }
+
+    #[inline]
+    pub(super) fn of(waker: &Waker) -> Self {
+        Self { waker: Some(waker.clone()), stays: !context::is_in_only_lane() }
+    }
+
+    #[inline]
+    pub(super) fn call(&mut self) -> Option<Waker> {
+        if self.stays { self.waker.clone() } else { self.waker.take() }
+    }
+
+    #[inline]
+    pub(super) fn leave(&mut self) -> Option<Waker> {
+        self.waker.take()
+    }
+}
+
 /// Calls a waker that may be any executor's, from a place where its panic would do harm.
+#[inline]
 pub(super) fn wake(waker: Option<Waker>) {
     waker.into_iter().for_each(|waker| crate::fault::shielded(|| waker.wake()));
 }

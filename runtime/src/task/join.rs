@@ -2,12 +2,12 @@
 
 use super::poll_give_way;
 use crate::fault::{Panic, shielded};
-use crate::scheduler::{TaskInfo, TaskName};
+use crate::scheduler::{TaskInfo, TaskName, context};
 use std::any::Any;
 use std::fmt;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll, Waker, ready};
+use std::task::{Context, Poll, ready};
 
 /// A task's result on its way to the handle. async-task would abort the process if an unclaimed
 /// output panicked in its destructor.
@@ -21,7 +21,10 @@ impl<T> Outcome<T> {
 
 impl<T> Drop for Outcome<T> {
     fn drop(&mut self) {
-        shielded(|| self.0 = None);
+        if self.0.is_some() {
+            context::stop_handing_over();
+            shielded(|| self.0 = None);
+        }
     }
 }
 
@@ -34,12 +37,11 @@ type Task<T> = crate::shim::Task<Outcome<T>, Arc<TaskInfo>>;
 pub struct JoinHandle<T> {
     /// `None` only during the drop.
     task: Option<Task<T>>,
-    waker: Waker,
 }
 
 impl<T> JoinHandle<T> {
-    pub(super) fn new(task: Task<T>, waker: Waker) -> Self {
-        Self { task: Some(task), waker }
+    pub(super) fn new(task: Task<T>) -> Self {
+        Self { task: Some(task) }
     }
 
     /// Cancels the task: a worker drops its future instead of polling it again.
@@ -56,7 +58,7 @@ impl<T> JoinHandle<T> {
     pub fn abort(&self) {
         let task = self.info();
         task.withdraw();
-        task.waker(self.waker.clone()).wake();
+        task.scheduler.wake(task);
     }
 
     /// Whether the task has returned, panicked or been cancelled.

@@ -31,53 +31,62 @@ pub(crate) fn unscheduled<F>(info: TaskInfo, future: F) -> (Runnable, JoinHandle
 where
     F: Future<Output: Send + 'static> + Send + 'static,
 {
-    let harness = |info: &Arc<TaskInfo>| {
-        // An abort ends only a stage's job. The stage itself goes on to its stop hook.
-        let watched = (!info.is_stage()).then(|| info.clone());
-        Harness {
-            info: info.clone(),
-            waker: None,
-            future: fault::contain(future, move || {
-                watched.as_ref().is_some_and(|task| task.is_aborted())
-            }),
-        }
+    let harness = |info: &Arc<TaskInfo>| Harness {
+        info: Some(info.clone()),
+        waker: None,
+        future: fault::contain(future),
     };
     let (runnable, task) = crate::shim::new_task(Arc::new(info), harness, scheduler::schedule);
-    let handle = JoinHandle::new(task, runnable.waker());
-    (runnable, handle)
+    (runnable, JoinHandle::new(task))
 }
 
 pin_project! {
-    struct Harness<F, C> {
-        info: Arc<TaskInfo>,
+    struct Harness<F> {
+        // With the worker during a poll, and after the last one.
+        info: Option<Arc<TaskInfo>>,
+        // Only with several lanes.
         waker: Option<Waker>,
         #[pin]
-        future: Contained<F, C>,
+        future: Contained<F>,
     }
 }
 
-impl<F: Future, C: Fn() -> bool> Future for Harness<F, C> {
+impl<F: Future> Future for Harness<F> {
     type Output = Outcome<F::Output>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
-        this.info.set_polling(true);
-        let waker = this.waker.get_or_insert_with(|| this.info.waker(cx.waker().clone()));
-        let Poll::Ready(result) = this.future.poll(&mut Context::from_waker(waker)) else {
-            this.info.set_polling(false);
-            context::end_poll(this.info, false);
+        let worker = context::begin_poll(this.info);
+        let lent = worker.as_ref().map(|worker| worker.task.borrow());
+        let info = lent.as_deref().unwrap_or(this.info).as_ref().expect("polled after completion");
+        info.set_polling(true);
+        let waker = match info.scheduler.has_several_lanes() {
+            true => this.waker.get_or_insert_with(|| info.waker(cx.waker().clone())),
+            false => cx.waker(),
+        };
+        // An abort ends only a stage's job. The stage itself goes on to its stop hook.
+        let is_cancelled = !info.is_stage() && info.is_aborted();
+        let polled = this.future.poll_unless(is_cancelled, &mut Context::from_waker(waker));
+        worker.iter().for_each(|worker| worker.close_poll(info));
+        let Poll::Ready(result) = polled else {
+            info.set_polling(false);
+            drop(lent);
+            worker.iter().for_each(|worker| *this.info = worker.task.take());
             return Poll::Pending;
         };
         // It stays marked as polling, since its output's destructor may be what is stuck.
-        context::end_poll(this.info, true);
-        Poll::Ready(Outcome::new(result.map_err(|interrupted| {
-            let name = this.info.name.clone();
-            let Interrupted::Panicked(panic) = interrupted else {
-                return JoinError::cancelled(name);
-            };
-            let error = JoinError::panicked(name, panic);
-            fault::report(log::Level::Error, &error);
-            error
-        })))
+        let result = result.map_err(|interrupted| error_of(info, interrupted));
+        worker.as_deref().into_iter().for_each(context::hand_over_to_joiner);
+        Poll::Ready(Outcome::new(result))
     }
+}
+
+fn error_of(task: &TaskInfo, interrupted: Interrupted) -> JoinError {
+    let Interrupted::Panicked(panic) = interrupted else {
+        return JoinError::cancelled(task.name.clone());
+    };
+    let error = JoinError::panicked(task.name.clone(), panic);
+    fault::report(log::Level::Error, &error);
+    context::stop_handing_over();
+    error
 }

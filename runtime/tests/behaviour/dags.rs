@@ -97,3 +97,33 @@ fn dags_come_and_go_while_another_runs() {
     let stats = balanced(&steady);
     assert_eq!((stats.completed, stats.missed), (41, 0));
 }
+
+#[test]
+fn a_value_that_a_reader_keeps_is_never_overwritten() {
+    let mut sim = simulation(1);
+    let (kept, mut seen) = sim.keep_last(100);
+    let mut dag = sim.dag("counter").period(ms(1));
+    let index = dag.source("index", async |job| job.index());
+    // Some allocations come free at once, and some never do.
+    dag.stage("keep", &index, async move |index| {
+        if *index % 3 != 0 {
+            kept.push(index).unwrap();
+        }
+    });
+    dag.spawn().unwrap();
+    sim.run_for(us(9500));
+    let seen = Vec::from_iter(std::iter::from_fn(|| seen.try_recv().ok()).map(|index| *index));
+    assert_eq!(seen, [1, 2, 4, 5, 7, 8]);
+}
+
+#[test]
+fn a_value_is_dropped_as_soon_as_its_last_reader_is_done() {
+    let (mut sim, log) = (simulation(1), Log::default());
+    let mut dag = sim.dag("camera").period(ms(10));
+    let frame = dag.source_with("frame", log.clone(), async |log, _| log.on_drop("returned"));
+    let used = dag.stage_with("use", log.clone(), &frame, async |log, _frame| log.push("used"));
+    dag.stage_with("later", log.clone(), &used, async |log, _| log.push("later"));
+    dag.spawn().unwrap();
+    sim.run_for(ms(1));
+    assert_eq!(log.take(), ["used", "returned", "later"]);
+}

@@ -180,3 +180,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_wide_join_polls_only_the_inputs_that_have_news() {
+    let (sim, polls) = (simulation(1), Log::default());
+    let input = |place: usize| {
+        let ((sender, mut receiver), polls) = (sim.keep_last(1), polls.clone());
+        let counted = stream::poll_fn(move |cx| {
+            polls.push(place);
+            receiver.poll_next_unpin(cx)
+        });
+        (sender, counted)
+    };
+    let (senders, inputs): (Vec<_>, Vec<_>) = (0..300).map(input).unzip();
+    let mut any = join::any(inputs);
+    assert_eq!((ready(&mut any).len(), polls.take().len()), (0, 300));
+    senders[200].push(()).unwrap();
+    assert_eq!(ready(&mut any).into_iter().map(|(fired, _)| fired).collect::<Vec<_>>(), [200]);
+    assert_eq!(polls.take(), ["200", "200"]);
+}

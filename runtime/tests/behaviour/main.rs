@@ -6,6 +6,7 @@ mod bad_input;
 mod blame;
 #[cfg(target_os = "linux")]
 mod blocking;
+mod bursts;
 mod channels;
 mod clocks;
 mod dags;

@@ -5,7 +5,7 @@ use crate::analysis::Cost;
 use crate::dag::error::Problem;
 use crate::dag::graph::Vertex;
 use crate::dag::inputs::{Reader, Wiring};
-use crate::dag::port::Outputs;
+use crate::dag::outputs::Outputs;
 use crate::dag::seat::Seat;
 use crate::dag::stage::{Body, Stage};
 use crate::dag::trigger::Trigger;

@@ -10,7 +10,7 @@ use crate::scheduler::{Time, context};
 use std::sync::Arc;
 
 pub(in crate::dag) enum Turn {
-    Run(Assignment),
+    Run,
     Wait,
     End,
 }
@@ -23,10 +23,13 @@ pub(in crate::dag) struct Assignment {
 
 impl Control {
     /// Tells a stage that has been woken what to do. `granted` is scratch space.
+    ///
+    /// The job goes straight into `assignment`: returning it took a sixth of an edge's time.
     pub(in crate::dag) fn turn(
         self: &Arc<Self>,
         stage: StageId,
         granted: &mut Vec<StageId>,
+        assignment: &mut Option<Assignment>,
     ) -> Turn {
         let mut state = self.state.lock();
         if state.phase == Phase::Cancelled {
@@ -43,7 +46,8 @@ impl Control {
         let mut turn = Turn::Wait;
         if state.progress.take_turn(stage, now) {
             self.task(stage).meter.begin_run();
-            turn = Turn::Run(self.assign(&state.running[state.progress.place_of(stage)]));
+            *assignment = Some(self.assign(&state.running[state.progress.place_of(stage)]));
+            turn = Turn::Run;
         }
         drop(state);
         self.wake(granted.drain(..).filter(|&other| other != stage));

@@ -1,13 +1,17 @@
 //! A join's inputs: reads them in order of arrival, and keeps track of the messages that it holds.
 
+use super::bell::Bell;
 use super::streams::Stores;
 use super::{Rule, matching};
 use crate::scheduler::give_way;
 use crate::sync::Stamp;
 use crate::sync::trail::{Feed, Trail};
-use std::collections::VecDeque;
-use std::task::{Context, Poll};
-use std::time::Duration;
+use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
 
 pub(super) enum Read {
     /// This input holds one more message.
@@ -23,12 +27,10 @@ struct Entry {
     stamp: Stamp,
     /// Its stamp is only the time at which it was read.
     is_vague: bool,
-    /// Orders messages that arrived at the same time.
-    serial: u64,
 }
 
-#[derive(Default)]
 struct Input {
+    waker: Waker,
     /// Oldest first.
     held: VecDeque<Entry>,
     /// Read from the stream, to learn whether it comes before the other inputs' next.
@@ -42,7 +44,15 @@ struct Input {
 pub(super) struct Inputs<T> {
     stores: Box<dyn Stores<T>>,
     inputs: Vec<Input>,
+    bell: Bell,
+    /// Those that may have a next message, which has not been read.
+    unknown: FixedBitSet,
+    /// Those with a next message, by its arrival and then by the order of reading.
+    ready: BinaryHeap<Reverse<(Instant, u64, usize)>>,
     serial: u64,
+    /// How many inputs hold a message.
+    holding: usize,
+    ended: usize,
     /// The input whose message made the last item.
     fired: usize,
     /// What has happened since the join's reader was last told.
@@ -52,24 +62,37 @@ pub(super) struct Inputs<T> {
 impl<T> Inputs<T> {
     pub(super) fn new(mut stores: Box<dyn Stores<T>>) -> Self {
         let count = (0..).take_while(|&input| stores.get(input).is_some()).count();
-        let inputs = std::iter::repeat_with(Input::default).take(count).collect();
-        Self { stores, inputs, serial: 0, fired: 0, news: Trail::default() }
+        let bell = Bell::new(count);
+        let input = |place| {
+            let (held, next, trail, source, has_ended) = Default::default();
+            Input { waker: bell.waker_for(place), held, next, trail, source, has_ended }
+        };
+        let (inputs, mut unknown) =
+            ((0..count).map(input).collect(), FixedBitSet::with_capacity(count));
+        unknown.insert_range(..);
+        let (ready, serial, holding, ended, fired, news) = Default::default();
+        Self { stores, inputs, bell, unknown, ready, serial, holding, ended, fired, news }
     }
 
     /// Takes in the message that arrived first.
     pub(super) fn read(&mut self, cx: &mut Context<'_>, rule: Rule) -> Read {
-        if give_way::to_scheduler() || !(0..self.inputs.len()).all(|at| self.look_ahead(at, cx)) {
+        if give_way::to_scheduler() {
             return Read::GaveWay;
         }
-        let order = |place: usize| {
-            let next = self.inputs[place].next.filter(|_| !self.is_held_back(place, rule))?;
-            Some((next.stamp.arrival, next.serial, place))
-        };
-        let Some((.., place)) = (0..self.inputs.len()).filter_map(order).min() else {
+        self.bell.answer(&mut self.unknown, cx.waker());
+        while let Some(place) = self.unknown.minimum() {
+            if !self.look_ahead(place) {
+                return Read::GaveWay;
+            }
+            self.unknown.remove(place);
+        }
+        let Some(place) = self.take_first_ready(rule) else {
             return Read::Nothing;
         };
+        self.unknown.insert(place);
         let input = &mut self.inputs[place];
         let entry = input.next.take();
+        self.holding += usize::from(input.held.is_empty());
         input.held.extend(entry);
         let is_vague = entry.is_some_and(|entry| entry.is_vague);
         Read::From(
@@ -81,6 +104,20 @@ impl<T> Inputs<T> {
                 ..Trail::default()
             },
         )
+    }
+
+    fn take_first_ready(&mut self, rule: Rule) -> Option<usize> {
+        let mut held_back = SmallVec::<[_; 8]>::new();
+        let first = loop {
+            match self.ready.pop() {
+                Some(next @ Reverse((.., place))) if self.is_held_back(place, rule) => {
+                    held_back.push(next)
+                }
+                next => break next,
+            }
+        };
+        self.ready.extend(held_back);
+        first.map(|Reverse((.., place))| place)
     }
 
     /// Whether one more message of a lossless input would push out one that may yet be matched.
@@ -101,25 +138,26 @@ impl<T> Inputs<T> {
     }
 
     /// Says whether it is known if the input has a next message.
-    fn look_ahead(&mut self, place: usize, cx: &mut Context<'_>) -> bool {
+    fn look_ahead(&mut self, place: usize) -> bool {
         let input = &mut self.inputs[place];
         let Some(store) = self.stores.get(place) else { return true };
         if input.next.is_some() || input.has_ended {
             return true;
         }
-        let polled = input.trail.follow(|| store.poll_read(cx));
+        let polled = input.trail.follow(|| store.poll_read(&mut Context::from_waker(&input.waker)));
         self.news.skipped += std::mem::take(&mut input.trail.skipped);
         self.news.unused += std::mem::take(&mut input.trail.unused);
         match polled {
             Poll::Pending => return !input.trail.gave_way,
-            Poll::Ready(None) => input.has_ended = true,
+            Poll::Ready(None) => (input.has_ended, self.ended) = (true, self.ended + 1),
             Poll::Ready(Some(timestamp)) => {
                 let Trail { stamp, is_vague, source, .. } = input.trail.take();
                 input.source = source.unwrap_or_default();
                 let is_vague = is_vague || stamp.is_none();
                 let stamp = stamp.unwrap_or_else(|| Stamp::entering(crate::time::now()));
                 self.serial += 1;
-                input.next = Some(Entry { timestamp, stamp, is_vague, serial: self.serial });
+                input.next = Some(Entry { timestamp, stamp, is_vague });
+                self.ready.push(Reverse((stamp.arrival, self.serial, place)));
             }
         }
         true
@@ -132,6 +170,9 @@ impl<T> Inputs<T> {
 
     /// If the newest message of `input` completes a set, makes that set each input's oldest.
     pub(super) fn align(&mut self, input: usize, tolerance: Duration) -> bool {
+        if !self.all_hold_one() {
+            return false;
+        }
         let timestamps = |at: usize| self.inputs[at].held.iter().map(|entry| entry.timestamp);
         let set = matching::closest_set(self.inputs.len(), timestamps, input, tolerance);
         for (input, &place) in set.iter().flatten().enumerate() {
@@ -151,6 +192,7 @@ impl<T> Inputs<T> {
             is_vague: a.is_vague || b.is_vague,
             ..a
         });
+        self.holding = self.inputs.iter().filter(|input| !input.held.is_empty()).count();
         self.item(fired, combined)
     }
 
@@ -184,17 +226,17 @@ impl<T> Inputs<T> {
     }
 
     pub(super) fn all_hold_one(&self) -> bool {
-        !self.inputs.is_empty() && self.inputs.iter().all(|input| !input.held.is_empty())
+        !self.inputs.is_empty() && self.holding == self.inputs.len()
     }
 
     pub(super) fn all_have_ended(&self) -> bool {
-        self.inputs.iter().all(|input| input.has_ended)
+        self.ended == self.inputs.len()
     }
 
     pub(super) fn one_is_spent(&self, rule: Rule) -> bool {
         let is_spent =
             |input: &Input| input.held.back().is_none_or(|last| self.is_passed(last, rule));
-        self.inputs.iter().any(|input| input.has_ended && is_spent(input))
+        self.ended > 0 && self.inputs.iter().any(|input| input.has_ended && is_spent(input))
     }
 
     /// Where the last item came from, as far as a backlog of items is concerned.

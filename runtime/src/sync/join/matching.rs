@@ -40,7 +40,10 @@ pub(super) fn closest_set<I: Iterator<Item = Duration>>(
         }
         Some((reach + ahead, set))
     };
-    let reaches = sides.iter().filter_map(|&(earlier, _)| Some(earlier?.0));
-    let (span, set) = reaches.filter_map(set_reaching_back).min()?;
+    let distances = sides.iter().filter_map(|&(earlier, _)| Some(earlier?.0));
+    let mut reaches: SmallVec<[_; 8]> = distances.filter(|&reach| reach <= tolerance).collect();
+    reaches.sort_unstable();
+    reaches.dedup();
+    let (span, set) = reaches.into_iter().filter_map(set_reaching_back).min()?;
     (span <= tolerance).then_some(set)
 }

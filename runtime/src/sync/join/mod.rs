@@ -11,6 +11,7 @@
 //! its messages does, and has the oldest of their [origins](super#origin). With [`any`], both are
 //! those of the message that fired it.
 
+mod bell;
 mod inputs;
 mod matching;
 mod streams;

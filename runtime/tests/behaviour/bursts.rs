@@ -1,0 +1,73 @@
+//! Work still finds a worker when a burst of wake-ups has kept one awake.
+
+use crate::rig::*;
+use redag::{Handle, Runtime};
+use std::sync::mpsc;
+
+/// Wakes an idle worker thousands of times, mostly for nothing.
+async fn burst(runtime: &Handle) {
+    for _ in 0..5000 {
+        runtime.spawn(async {}).await.unwrap();
+    }
+}
+
+#[test]
+fn a_task_or_timer_does_not_wait_for_the_worker_that_made_it() {
+    let (runtime, _watchdog) = (Runtime::builder().workers(2).build().unwrap(), Watchdog::start());
+    let handle = runtime.handle().clone();
+    let blocker = runtime.spawn(async move {
+        for round in 0..20 {
+            burst(&handle).await;
+            let (done, is_done) = mpsc::channel();
+            handle.spawn(async move {
+                redag::time::sleep(us(round)).await;
+                done.send(()).unwrap();
+            });
+            is_done.recv().unwrap();
+        }
+    });
+    runtime.block_on(blocker).unwrap();
+}
+
+#[test]
+fn an_endless_burst_does_not_starve_lower_work_while_a_worker_is_free() {
+    let (runtime, _watchdog) = (Runtime::builder().workers(2).build().unwrap(), Watchdog::start());
+    let (handle, (began, has_begun)) = (runtime.handle().clone(), mpsc::channel());
+    let endless = runtime.spawn_with_priority(rate(1), async move {
+        loop {
+            burst(&handle).await;
+            began.send(()).unwrap();
+        }
+    });
+    for () in has_begun.iter().take(20) {
+        runtime.block_on(runtime.spawn(async {})).unwrap();
+    }
+    assert!(!endless.is_finished());
+    endless.abort();
+    assert!(runtime.block_on(endless).unwrap_err().is_cancelled());
+}
+
+#[test]
+fn a_wake_from_an_unclaimed_outputs_destructor_does_not_wait_for_it() {
+    let rig = Rig::new(2);
+    let ((wake, mut woken), (go, mut gone)) = (rig.keep_last(1), rig.keep_last(1));
+    let log = rig.log.clone();
+    rig.spawn(async move {
+        log.push("waiting");
+        woken.recv().await;
+        log.push("woken");
+    });
+    rig.log.wait_for("waiting");
+    let log = rig.log.clone();
+    drop(rig.spawn(async move {
+        gone.recv().await;
+        on_drop(move || {
+            wake.push(()).unwrap();
+            log.wait_for("woken");
+            log.push("dropped");
+        })
+    }));
+    go.push(()).unwrap();
+    rig.log.wait_for("dropped");
+    assert_eq!(rig.log.take(), ["waiting", "woken", "dropped"]);
+}
