@@ -101,9 +101,12 @@ fn a_late_failure_keeps_the_results_before_it() {
 #[test]
 fn the_directory_is_checked_before_any_run() {
     let folder = Folder::with("");
-    assert!(folder.run("paper --out w.toml").unwrap_err().starts_with("error: cannot use w.toml"));
     fs::create_dir_all(folder.path("out/report.md")).unwrap();
-    assert!(folder.run("paper --out out").unwrap_err().starts_with("error: cannot write"));
+    for (out, expected) in [("w.toml", "cannot use w.toml"), ("out", "it is a directory")] {
+        let (code, progress, error) =
+            common::finish(&mut folder.command(&format!("paper --out {out}")));
+        assert!(code == 1 && progress.is_empty() && error.contains(expected), "{error}");
+    }
     let error = folder.run("paper --out new --simulate --conditions busy").unwrap_err();
     assert!(error.contains("add quiet to --conditions") && !folder.path("new").exists());
 }

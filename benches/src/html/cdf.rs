@@ -11,13 +11,9 @@ use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 const SIZE: (u32, u32) = (520, 280);
 const PLOT_SIZE: (u32, u32) = (WIDTH, 320);
-
-/// Times further apart than this factor get a log axis.
-const WIDEST_LINEAR: f64 = 20.0;
 
 /// Nanoseconds, and the percentage of the releases that were answered within them.
 type Curve = Vec<(f64, f64)>;
@@ -60,25 +56,12 @@ fn svg(size: (u32, u32), dag: &Dag, curves: &[(RGBColor, Curve)]) -> Result<(Mar
     let deadline = (dag.deadline.as_nanos() as f64).max(1.0);
     let times = curves.iter().flat_map(|(_, curve)| curve).map(|point| point.0);
     let (least, most) = times.fold((deadline, deadline), |(a, b), time| (a.min(time), b.max(time)));
-    let is_log = most / least > WIDEST_LINEAR;
+    let is_log = most / least > chart::WIDEST_LINEAR;
     let svg = chart::svg(size, |canvas| match is_log {
-        true => {
-            let times = least / 1.3..most * 1.3;
-            let ticks = log_ticks(&times);
-            draw(canvas, times.log_scale().with_key_points(ticks), curves, deadline)
-        }
+        true => draw(canvas, chart::log_axis(least, most), curves, deadline),
         false => draw(canvas, 0.0..most * 1.05, curves, deadline),
     })?;
     Ok((svg, is_log))
-}
-
-/// plotters labels only the powers of ten, of which there may be just one.
-fn log_ticks(times: &Range<f64>) -> Vec<f64> {
-    let decades = (times.end / times.start).log10();
-    let steps: &[f64] = if decades < 2.7 { &[1.0, 2.0, 5.0] } else { &[1.0] };
-    let powers = (0..24).step_by((decades / 8.0).ceil() as usize).map(|power| 10f64.powi(power));
-    let ticks = powers.flat_map(|power| steps.iter().map(move |step| step * power));
-    ticks.filter(|tick| times.contains(tick)).collect()
 }
 
 /// Leaves out the steps that are too small to see, but never the last.

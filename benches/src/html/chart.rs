@@ -5,6 +5,7 @@ use anyhow::Result;
 use maud::{Markup, PreEscaped, html};
 use plotters::chart::MeshStyle;
 use plotters::coord::Shift;
+use plotters::coord::combinators::WithKeyPoints;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -13,6 +14,9 @@ pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub const INK: RGBColor = RGBColor(34, 34, 34);
 const GRID: RGBColor = RGBColor(228, 228, 228);
 pub const DEADLINE: RGBColor = RGBColor(200, 20, 30);
+
+/// Times further apart than this factor get a log axis.
+pub const WIDEST_LINEAR: f64 = 20.0;
 
 pub fn svg(size: (u32, u32), draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<Markup> {
     let mut text = String::new();
@@ -58,6 +62,17 @@ pub fn key(colour: RGBColor, label: &str) -> Markup {
 
 fn font() -> TextStyle<'static> {
     ("sans-serif", 15).into_font().into()
+}
+
+/// plotters would label only the powers of ten, of which there may be just one.
+pub fn log_axis(least: f64, most: f64) -> WithKeyPoints<LogCoord<f64>> {
+    let range = least / 1.3..most * 1.3;
+    let decades = (range.end / range.start).log10();
+    let steps: &[f64] = if decades < 2.7 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+    let powers = (0..24).step_by((decades / 8.0).ceil() as usize).map(|power| 10f64.powi(power));
+    let ticks = powers.flat_map(|power| steps.iter().map(move |step| step * power));
+    let ticks = ticks.filter(|tick| range.contains(tick)).collect();
+    range.log_scale().with_key_points(ticks)
 }
 
 /// A light grid, with lines only at the labels.

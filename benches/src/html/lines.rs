@@ -2,9 +2,10 @@
 
 use super::chart::{self, Canvas, INK};
 use super::plot::{Key, WIDTH};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use itertools::Itertools;
 use maud::Markup;
+use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
@@ -13,6 +14,8 @@ pub const HEIGHT: u32 = 290;
 pub struct Panel<'a> {
     pub title: &'a str,
     pub setting: &'a str,
+    /// Only times may get a log axis.
+    pub is_time: bool,
     /// Gives a figure its unit.
     pub spell: &'a dyn Fn(f64) -> String,
     pub lines: Vec<(&'a Key, Vec<(f64, f64)>)>,
@@ -21,21 +24,36 @@ pub struct Panel<'a> {
 impl Panel<'_> {
     /// Half as wide as a plot.
     pub fn svg(&self) -> Result<Markup> {
-        chart::svg((WIDTH / 2, HEIGHT), |canvas| self.draw(canvas))
+        let figures = || self.points().map(|point| point.1);
+        let (least, most) = (figures().fold(f64::MAX, f64::min), figures().fold(1.0, f64::max));
+        let is_log = self.is_time && least > 0.0 && most / least > chart::WIDEST_LINEAR;
+        chart::svg((WIDTH / 2, HEIGHT), |canvas| {
+            match is_log {
+                true => self.draw(canvas, chart::log_axis(least, most))?,
+                false => self.draw(canvas, 0.0..most * 1.05)?,
+            }
+            let title = format!("{}{}", self.title, if is_log { ", log axis" } else { "" });
+            chart::label(canvas, &title, (70, 14), HPos::Left, INK)
+        })
     }
 
-    fn draw(&self, canvas: &Canvas) -> Result<()> {
-        let points = || self.lines.iter().flat_map(|(_, points)| points);
-        let ticks = points().map(|point| point.0).sorted_by(f64::total_cmp).dedup().collect_vec();
-        let (least, most) = (ticks[0], ticks[ticks.len() - 1]);
+    fn points(&self) -> impl Iterator<Item = &(f64, f64)> {
+        self.lines.iter().flat_map(|(_, points)| points)
+    }
+
+    fn draw<Y>(&self, canvas: &Canvas, figures: Y) -> Result<()>
+    where
+        Y: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
+    {
+        let settings = self.points().map(|point| point.0);
+        let (least, most) = settings.minmax().into_option().context("no executor ran")?;
         let margin = if most > least { most - least } else { most } / 20.0;
-        let highest = points().map(|point| point.1).fold(1.0, f64::max);
         let mut plot = ChartBuilder::on(canvas)
             .margin_top(28)
             .margin_right(20)
             .x_label_area_size(44)
             .y_label_area_size(70)
-            .build_cartesian_2d(least - margin..most + margin, 0.0..highest * 1.05)?;
+            .build_cartesian_2d(least - margin..most + margin, figures)?;
         chart::mesh(&mut plot.configure_mesh())
             .y_labels(6)
             .x_labels(7)
@@ -54,6 +72,6 @@ impl Panel<'_> {
             let dot = if key.is_dashed { stroke } else { key.colour.filled() };
             plot.draw_series(points.map(|point| Circle::new(point, 4, dot)))?;
         }
-        chart::label(canvas, self.title, (70, 14), HPos::Left, INK)
+        Ok(())
     }
 }

@@ -68,9 +68,9 @@ pub fn run(options: &Options) -> Result<String> {
     Ok(format!("The report is in {}", written.display()))
 }
 
-/// A closed pipe should not end a long run.
+/// Apart from the monitor's warnings, which fill standard error. A closed pipe ends no long run.
 fn announce(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+    let _ = writeln!(std::io::stdout(), "{line}");
 }
 
 fn length(parts: &[Part]) -> humantime::FormattedDuration {

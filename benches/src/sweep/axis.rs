@@ -69,7 +69,7 @@ impl Axis {
 
     pub fn name(&self) -> &'static str {
         match self {
-            Self::AsWritten => "workload",
+            Self::AsWritten => "settings",
             Self::Caps { .. } => "caps",
             Self::Workers(_) => "workers",
             Self::Load(_) => "load",
@@ -94,7 +94,7 @@ impl fmt::Display for Setting {
         match (self, self.number()) {
             (_, Some(number)) => write!(f, "{number}"),
             (Self::Caps([first, second]), _) => write!(f, "{first} and {second}"),
-            _ => f.write_str("as written"),
+            _ => f.write_str("own"),
         }
     }
 }

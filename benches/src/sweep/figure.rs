@@ -68,7 +68,7 @@ impl Figure {
         if self.is_time() { text::time(value * 1e3) } else { format!("{}%", value as f32) }
     }
 
-    fn is_time(self) -> bool {
+    pub fn is_time(self) -> bool {
         !matches!(self, CombinedMissedPercent | FastestMissedPercent | SlowestMissedPercent)
     }
 }

@@ -64,7 +64,11 @@ fn cell(Outcome { figures, .. }: &Outcome) -> (f64, [String; 2]) {
 }
 
 fn key(executor: Executor, is_simulated: bool) -> Key {
-    let label = format!("{executor}{}", if is_simulated { " (simulated)" } else { "" });
+    let label = match (is_simulated, executor.is_privileged()) {
+        (true, _) => format!("{executor} (simulated)"),
+        (false, true) => format!("{executor} (privileged)"),
+        (false, false) => executor.to_string(),
+    };
     Key { label, colour: colour(executor), is_dashed: is_simulated }
 }
 
@@ -86,6 +90,7 @@ fn lines(sweep: &Sweep, figures: [Figure; 2], caption: &Caption) -> Result<Plot>
         let panel = Panel {
             title: figure.name(),
             setting: sweep.plan.axis.name(),
+            is_time: figure.is_time(),
             spell: &|value| figure.tick(value),
             lines: keys.iter().zip(kinds.iter().map(line)).collect(),
         };
