@@ -1,9 +1,10 @@
 //! `redag-bench analyze`.
 
+mod common;
+
+use common::Folder;
 use serde_json::{Value, json};
-use std::io::Write;
 use std::path::Path;
-use std::process::Command;
 
 const BLOCKED: &str = r#"workers = 2
 
@@ -20,16 +21,12 @@ stages = [{ name = "match", work = "30ms" }, { name = "optimise", work = "30ms" 
 
 /// The exit code, and standard output followed by standard error.
 fn bench(file: &Path, arguments: &str) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
-    let output = command.args(arguments.split(' ')).arg(file).output().unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    (output.status.code().unwrap(), text)
+    let (code, out, error) = common::finish(common::command(arguments).arg(file));
+    (code, out + &error)
 }
 
 fn on_blocked(arguments: &str) -> (i32, String) {
-    let mut file = tempfile::NamedTempFile::new().unwrap();
-    file.write_all(BLOCKED.as_bytes()).unwrap();
-    bench(file.path(), arguments)
+    bench(&Folder::with(BLOCKED).path("w.toml"), arguments)
 }
 
 fn column((_, text): &(i32, String), field: &str) -> Value {

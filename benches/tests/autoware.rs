@@ -1,14 +1,11 @@
 //! `redag-bench autoware` as its users call it. No test depends on how fast a run is.
 
-use serde_json::Value;
-use std::process::Command;
+mod common;
 
-/// Standard output if the command succeeded, and standard error if it did not.
+use serde_json::Value;
+
 fn autoware(arguments: &str) -> Result<String, String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
-    let output = command.arg("autoware").args(arguments.split(' ')).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+    common::outcome(&mut common::command(&format!("autoware {arguments}")))
 }
 
 /// Runs the executor under a light load, and expects a result for each of its `ways` of yielding.

@@ -1,8 +1,9 @@
 //! redag-bench as its users call it. No test depends on how fast a run is.
 
+mod common;
+
+use common::{Folder, outcome};
 use serde_json::Value;
-use std::io::Write;
-use std::process::Command;
 
 /// Two sources, a join defined before its inputs, two sinks, a cap and checkpoints.
 const WORKLOAD: &str = r#"workers = 1
@@ -27,20 +28,9 @@ deadline = "1h"
 stages = [{ name = "only", work = "50us" }]
 "#;
 
-/// Standard output if the command succeeded, and standard error if it refused.
 fn bench(file: impl AsRef<[u8]>, arguments: &str) -> Result<String, String> {
-    let mut workload = tempfile::NamedTempFile::new().unwrap();
-    workload.write_all(file.as_ref()).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
     // rclcpp has tests of its own.
-    command.env_remove("AMENT_PREFIX_PATH");
-    let output = command.args(arguments.split(' ')).arg(workload.path()).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    match output.status.code() {
-        Some(0) => Ok(text(output.stdout)),
-        Some(1 | 2) => Err(text(output.stderr)),
-        _ => panic!("it crashed: {}", text(output.stderr)),
-    }
+    outcome(Folder::with(file).command(arguments).arg("w.toml").env_remove("AMENT_PREFIX_PATH"))
 }
 
 fn assert_ran_the_workload(result: &Value) {
@@ -215,8 +205,5 @@ fn input_past_a_limit_is_refused() {
 /// Too short to show growth.
 #[test]
 fn a_single_wave_of_the_soak_adds_up() {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
-    let output = command.args(["soak", "--seconds", "0.2"]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    assert!(output.stdout.starts_with(b"32 DAGs: "));
+    assert!(Folder::empty().run("soak --seconds 0.2").unwrap().starts_with("32 DAGs: "));
 }

@@ -1,8 +1,9 @@
 //! The page that `--html` writes. Most tests simulate, so that their values are exact.
 
+mod common;
+
+use common::Folder;
 use std::fs;
-use std::process::Command;
-use tempfile::TempDir;
 
 /// On one worker, `slow` waits 2 ms for `fast`, and so ends 1 ms late.
 const TWO_RATES: &str = r#"workers = 1
@@ -16,37 +17,6 @@ period = "100ms"
 deadline = "6ms"
 stages = [{ name = "plan", work = "4ms" }, { name = "act", work = "1ms", after = ["plan"] }]
 "#;
-
-/// A directory with the workload in `w.toml`.
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(workload: &str) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        fs::write(folder.path("w.toml"), workload).unwrap();
-        folder
-    }
-
-    fn path(&self, name: &str) -> std::path::PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn bench(&self, arguments: &str) -> Result<String, String> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
-        command.current_dir(&self.0).args(arguments.split(' ')).arg("w.toml");
-        let output = command.output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        match output.status.code() {
-            Some(0) => Ok(text(output.stdout)),
-            Some(1) => Err(text(output.stderr)),
-            _ => panic!("it crashed: {}", text(output.stderr)),
-        }
-    }
-}
 
 fn page(workload: &str, arguments: &str) -> String {
     let folder = Folder::with(workload);

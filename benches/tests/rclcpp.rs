@@ -2,13 +2,15 @@
 //!
 //! Those that need rclcpp are ignored. Source a ROS 2 that has it, and pass `--include-ignored`.
 
+mod common;
+
+use common::{Folder, json, outcome};
 use procfs::process::Stat;
 use serde_json::Value;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use tempfile::TempDir;
 
 const ALL: &str = "rclcpp-single,rclcpp-multi,rclcpp-events,rclcpp-fifo";
 
@@ -33,31 +35,10 @@ period = "100us"
 stages = [{ name = "only", work = "5ms" }]
 "#;
 
-/// It holds the workload, and whatever else a test sets up.
-struct Directory(TempDir);
-
-impl Directory {
-    fn with(workload: &str) -> Self {
-        let directory = Self(TempDir::new().unwrap());
-        directory.write("workload.toml", workload);
-        directory
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-
-    fn bench(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
-        command.args(arguments.split(' ')).current_dir(&self.0);
-        command
-    }
-
+impl Folder {
     /// With this directory as the sourced ROS 2, the cache, and the first place for programs.
     fn bench_as_ros(&self, arguments: &str) -> Command {
-        let (mut command, here) = (self.bench(arguments), self.0.path());
+        let (mut command, here) = (self.command(arguments), self.0.path());
         command.env("AMENT_PREFIX_PATH", here).env("XDG_CACHE_HOME", here);
         command.env("PATH", format!("{}:{}", here.display(), std::env::var("PATH").unwrap()));
         command
@@ -69,25 +50,10 @@ impl Directory {
         directory.write("lib/librclcpp.so", "");
         directory.write("include/rclcpp/rclcpp/generic_client.hpp", "");
         for name in ["unshare", "ip"] {
-            std::os::unix::fs::symlink(unshare, directory.0.path().join(name)).unwrap();
+            std::os::unix::fs::symlink(unshare, directory.path(name)).unwrap();
         }
         directory
     }
-}
-
-/// Standard output if the command succeeded, and standard error if it refused.
-fn outcome(command: &mut Command) -> Result<String, String> {
-    let output = command.output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    match output.status.code() {
-        Some(0) => Ok(text(output.stdout)),
-        Some(1) => Err(text(output.stderr)),
-        _ => panic!("it crashed: {}", text(output.stderr)),
-    }
-}
-
-fn json(command: &mut Command) -> Value {
-    serde_json::from_str(&outcome(command.arg("--json")).unwrap()).unwrap()
 }
 
 fn assert_fails_with(command: &mut Command, expected: &str) {
@@ -95,13 +61,13 @@ fn assert_fails_with(command: &mut Command, expected: &str) {
     assert!(error.contains(expected), "{error}");
 }
 
-const RUN: &str = "run workload.toml --seconds 0.01 --executor rclcpp-single";
-const COMPARE: &str = "compare workload.toml --seconds 0.01 --rounds 1 --executors";
+const RUN: &str = "run w.toml --seconds 0.01 --executor rclcpp-single";
+const COMPARE: &str = "compare w.toml --seconds 0.01 --rounds 1 --executors";
 
 #[test]
 fn without_ros_compare_reports_each_as_absent() {
-    let directory = Directory::with(WORKLOAD);
-    let mut compare = directory.bench(&format!("{COMPARE} redag,{ALL}"));
+    let directory = Folder::with(WORKLOAD);
+    let mut compare = directory.command(&format!("{COMPARE} redag,{ALL}"));
     let table = outcome(compare.env_remove("AMENT_PREFIX_PATH")).unwrap();
     let comparison = json(&mut compare);
     assert_eq!(comparison["executors"].as_array().unwrap().len(), 1);
@@ -116,7 +82,7 @@ fn without_ros_compare_reports_each_as_absent() {
 
 #[test]
 fn run_says_what_the_sourced_ros_lacks() {
-    let directory = Directory::with(WORKLOAD);
+    let directory = Folder::with(WORKLOAD);
     assert_fails_with(&mut directory.bench_as_ros(RUN), "has no librclcpp.so");
     directory.write("lib/librclcpp.so", "");
     assert_fails_with(&mut directory.bench_as_ros(RUN), "lacks the headers of Jazzy");
@@ -124,7 +90,7 @@ fn run_says_what_the_sourced_ros_lacks() {
 
 #[test]
 fn without_namespaces_it_is_refused() {
-    let directory = Directory::with_hollow_rclcpp("/bin/false");
+    let directory = Folder::with_hollow_rclcpp("/bin/false");
     let comparison = json(&mut directory.bench_as_ros(&format!("{COMPARE} redag,rclcpp-multi")));
     let reason = comparison["refused"][0]["reason"].as_str().unwrap();
     assert!(reason.contains("private namespaces"), "{reason}");
@@ -132,7 +98,7 @@ fn without_namespaces_it_is_refused() {
 
 #[test]
 fn a_failure_to_compile_spoils_the_comparison() {
-    let directory = Directory::with_hollow_rclcpp("/bin/true");
+    let directory = Folder::with_hollow_rclcpp("/bin/true");
     let mut compare = directory.bench_as_ros(&format!("{COMPARE} redag,rclcpp-multi"));
     assert_fails_with(compare.env("CXX", "false"), "cannot build the peer");
     assert_fails_with(compare.env("CXX", "/no/compiler"), "install g++, or set CXX");
@@ -140,17 +106,17 @@ fn a_failure_to_compile_spoils_the_comparison() {
 
 #[test]
 fn autoware_and_simulate_refuse_them() {
-    let directory = Directory::with(WORKLOAD);
-    let mut autoware = directory.bench("autoware --executors redag,rclcpp-events");
+    let directory = Folder::with(WORKLOAD);
+    let mut autoware = directory.command("autoware --executors redag,rclcpp-events");
     assert_fails_with(&mut autoware, "rclcpp-events runs only workload files");
-    let mut simulate = directory.bench("simulate workload.toml --executor rclcpp-fifo");
+    let mut simulate = directory.command("simulate w.toml --executor rclcpp-fifo");
     assert_fails_with(&mut simulate, "rclcpp-fifo cannot be simulated");
 }
 
 /// The results of all four, but for `rclcpp-fifo` where `SCHED_FIFO` is refused.
-fn compare_all(directory: &Directory, options: &str) -> Vec<Value> {
-    let arguments = format!("compare workload.toml --rounds 1 --executors {ALL} {options}");
-    let comparison = json(&mut directory.bench(&arguments));
+fn compare_all(directory: &Folder, options: &str) -> Vec<Value> {
+    let arguments = format!("compare w.toml --rounds 1 --executors {ALL} {options}");
+    let comparison = json(&mut directory.command(&arguments));
     let [ran, refused] = ["executors", "refused"].map(|key| comparison[key].as_array().unwrap());
     assert_eq!(ran.len() + refused.len(), 4);
     for refusal in refused {
@@ -162,9 +128,9 @@ fn compare_all(directory: &Directory, options: &str) -> Vec<Value> {
 #[test]
 #[ignore = "needs a sourced ROS 2 that has rclcpp"]
 fn each_runs_the_workload_one_way_and_is_drawn() {
-    let directory = Directory::with(WORKLOAD);
+    let directory = Folder::with(WORKLOAD);
     let results = compare_all(&directory, "--seconds 0.2 --html page.html");
-    let page = fs::read_to_string(directory.0.path().join("page.html")).unwrap();
+    let page = directory.read("page.html");
     for result in results {
         assert_eq!((&result["yields"], result.get("other_way")), (&false.into(), None));
         let [wide, overrun] = &result["dags"].as_array().unwrap()[..] else { panic!("{result}") };
@@ -182,7 +148,7 @@ fn each_runs_the_workload_one_way_and_is_drawn() {
 fn a_run_that_can_never_finish_a_job_ends_by_itself() {
     let endless =
         "workers = 1\n[[dag]]\nname = 'a'\nperiod = '1ms'\nstages = [{ name = 'b', work = '1h' }]";
-    for result in compare_all(&Directory::with(endless), "--seconds 0.01") {
+    for result in compare_all(&Folder::with(endless), "--seconds 0.01") {
         assert_eq!(result["dags"][0]["skipped"], 10);
     }
 }
@@ -190,8 +156,8 @@ fn a_run_that_can_never_finish_a_job_ends_by_itself() {
 #[test]
 #[ignore = "needs a sourced ROS 2 that has rclcpp"]
 fn the_peer_is_isolated_and_dies_with_its_parent() {
-    let directory = Directory::with(WORKLOAD);
-    let mut run = directory.bench("run workload.toml --seconds 600 --executor rclcpp-single");
+    let directory = Folder::with(WORKLOAD);
+    let mut run = directory.command("run w.toml --seconds 600 --executor rclcpp-single");
     let mut parent = run.stdout(Stdio::null()).spawn().unwrap();
     let pause = || std::thread::sleep(Duration::from_millis(20));
     let is_peer =

@@ -1,17 +1,16 @@
 //! `redag-bench ros` as its users call it. No test depends on how fast a run is.
 
+mod common;
+
+use common::outcome;
 use std::process::Command;
 
 fn ros(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_redag-bench"));
-    command.arg("ros").args(arguments.split(' '));
-    command
+    common::command(&format!("ros {arguments}"))
 }
 
 fn error_of(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(!output.status.success());
-    String::from_utf8(output.stderr).unwrap()
+    outcome(command).unwrap_err()
 }
 
 #[test]
@@ -33,11 +32,7 @@ fn it_refuses_to_run_without_isolation() {
 #[test]
 #[cfg(feature = "ros")]
 fn every_scenario_runs_and_its_messages_arrive() {
-    let output_of = |arguments| {
-        let output = ros(arguments).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    };
+    let output_of = |arguments| outcome(&mut ros(arguments)).unwrap();
     let report: serde_json::Value =
         serde_json::from_str(&output_of("--seconds 1 --rounds 1 --json")).unwrap();
     let count = |key: &str| report[key].as_array().unwrap().len();

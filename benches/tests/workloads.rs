@@ -38,7 +38,7 @@ fn each_shipped_file_is_built_in_under_its_name() {
 #[test]
 fn a_file_wins_over_a_built_in_name_but_a_directory_does_not() {
     let folder = Folder::empty();
-    fs::write(folder.path("control"), ACCENTED).unwrap();
+    folder.write("control", ACCENTED);
     fs::create_dir(folder.path("overload")).unwrap();
     assert!(folder.run(&format!("{SIMULATE} control")).unwrap().contains("caméra"));
     assert!(folder.run(&format!("{SIMULATE} overload")).unwrap().contains("perception"));
@@ -47,7 +47,7 @@ fn a_file_wins_over_a_built_in_name_but_a_directory_does_not() {
 #[test]
 fn the_page_of_a_built_in_workload_can_be_replaced() {
     let folder = Folder::empty();
-    fs::write(folder.path("page.html"), "old").unwrap();
+    folder.write("page.html", "old");
     folder.run(&format!("{SIMULATE} three-rates --html page.html")).unwrap();
     assert!(folder.read("page.html").contains("<h1>three-rates</h1>"));
 }

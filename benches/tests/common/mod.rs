@@ -32,6 +32,10 @@ pub fn outcome(command: &mut Command) -> Result<String, String> {
     }
 }
 
+pub fn json(command: &mut Command) -> Value {
+    serde_json::from_str(&outcome(command.arg("--json")).unwrap()).unwrap()
+}
+
 /// The value at `pointer` in each item of `list`.
 pub fn each(list: &Value, pointer: &str) -> Value {
     list.as_array().unwrap().iter().map(|item| item.pointer(pointer).unwrap().clone()).collect()
@@ -48,8 +52,14 @@ impl Folder {
     /// One with the workload in `w.toml`.
     pub fn with(workload: impl AsRef<[u8]>) -> Self {
         let folder = Self::empty();
-        fs::write(folder.path("w.toml"), workload).unwrap();
+        folder.write("w.toml", workload);
         folder
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -76,6 +86,6 @@ impl Folder {
     }
 
     pub fn json(&self, arguments: &str) -> Value {
-        serde_json::from_str(&self.bench(&format!("{arguments} --json")).unwrap()).unwrap()
+        json(self.command(arguments).arg("w.toml"))
     }
 }
