@@ -91,7 +91,14 @@ pub fn publish(run: Run) -> Result<Frozen> {
         let first = jobs_in(from - schedule.warm_up);
         let origin = schedule.warm_up + PERIOD * first as u32;
         let (period, deadline, cut_off) = (PERIOD, PERIOD, schedule.cut_off - origin);
-        let dag = Dag { name: TOPIC.into(), period, deadline, max_active: None, stages: vec![] };
+        let dag = Dag {
+            name: TOPIC.into(),
+            period,
+            deadline,
+            other_deadlines: vec![],
+            max_active: None,
+            stages: vec![],
+        };
         let mut recorder = Recorder::new(&dag, run.window / 2, cut_off);
         for &(index, end) in ends.iter().filter(|&&(index, _)| index >= first) {
             recorder.finish(index - first, end.saturating_sub(origin));
