@@ -74,6 +74,10 @@ fn an_error_has_its_line_whatever_the_encoding() {
     let error = Folder::with(format!("\u{feff}{twin}")).bench(SIMULATE).unwrap_err();
     assert!(error.contains("line 9: duplicate stage name \"détecter\""), "{error}");
 
+    let error =
+        Folder::with(ACCENTED.replace("period ", "period\u{a0}")).bench(SIMULATE).unwrap_err();
+    assert!(error.contains("line 6,") && error.contains("no-break space"), "{error}");
+
     let latin_1: Vec<_> = ACCENTED.chars().map(|letter| letter as u8).collect();
     let error = Folder::with(latin_1).bench(SIMULATE).unwrap_err();
     assert!(error.contains("line 5: it is not UTF-8"), "{error}");

@@ -103,7 +103,8 @@ struct Source<'a>(&'a str);
 
 impl Source<'_> {
     fn parse(&self) -> Result<Workload> {
-        let WorkloadFile { workers, checkpoint, dag: tables } = toml::from_str(self.0)?;
+        let WorkloadFile { workers, checkpoint, dag: tables } =
+            toml::from_str(self.0).map_err(|error| self.syntax_error(error))?;
         if !(1..=MOST_WORKERS).contains(workers.get_ref()) {
             return Err(self.error(&workers, format!("`workers` must be from 1 to {MOST_WORKERS}")));
         }
@@ -204,6 +205,16 @@ impl Source<'_> {
             }
         }
         Ok(places)
+    }
+
+    /// Text pasted from a page has spaces that look right in the line which toml quotes.
+    fn syntax_error(&self, error: toml::de::Error) -> anyhow::Error {
+        let line = error.span().map(|span| last_line(&self.0.as_bytes()[..span.start]));
+        let text = line.and_then(|line| self.0.lines().nth(line - 1)).unwrap_or_default();
+        match text.contains('\u{a0}') {
+            true => anyhow!("{error}that line has a no-break space; TOML takes only plain ones"),
+            false => error.into(),
+        }
     }
 
     fn error<T>(&self, at: &Spanned<T>, problem: String) -> anyhow::Error {
