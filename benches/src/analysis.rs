@@ -46,7 +46,7 @@ pub fn run(options: &Options) -> Result<String> {
         let suggestion = suggestion(&system, caps.is_exhaustive);
         (caps.analysis, suggestion)
     } else {
-        (system.analyse()?, String::new())
+        (system.analyze()?, String::new())
     };
     text += &analysis.to_string();
     if options.json {
@@ -124,7 +124,7 @@ fn dag_to_json(model: &DagModel, dag: &DagAnalysis) -> Value {
         "blocking_us": demand.map(|demand| by_name(&demand.blocking)),
         "not_covered": match &dag.verdict {
             Verdict::NotCovered(reasons) => &reasons[..],
-            Verdict::Bounded(_) | Verdict::Unbounded => &[],
+            _ => &[],
         },
         "remedies": Value::from_iter(dag.remedies.iter().map(ToString::to_string)),
     })

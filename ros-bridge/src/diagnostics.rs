@@ -41,7 +41,7 @@ pub(crate) fn start(node: &Node) -> Result<()> {
             if reports == 3 && has_no_time(&own) {
                 log::warn!("{NO_TIME}");
             }
-            let dags = Vec::from_iter(own.report().dags.into_iter().filter(|dag| !dag.has_ended));
+            let dags = Vec::from_iter(own.report().dags.into_iter().filter(|dag| !dag.is_finished));
             let status = dags.iter().map(|dag| status_of(&own, dag, before.get(&dag.id))).collect();
             let header = Header { stamp: own.now(), ..Header::default() };
             if let Err(error) = publisher.publish(&DiagnosticArray { header, status }) {

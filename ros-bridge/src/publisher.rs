@@ -107,7 +107,7 @@ impl<T: Message> Publisher<T> {
 
     /// How many subscriptions it is matched with. A message reaches only those, unless it is
     /// transient-local.
-    pub fn subscribers(&self) -> usize {
+    pub fn subscriber_count(&self) -> usize {
         self.0.copy().get_inter_process_subscription_count().unwrap_or(0)
     }
 
@@ -183,8 +183,8 @@ impl<T: Message> QueuedPublisher<T> {
     }
 
     /// How many subscriptions it is matched with.
-    pub fn subscribers(&self) -> usize {
-        self.inline.subscribers()
+    pub fn subscriber_count(&self) -> usize {
+        self.inline.subscriber_count()
     }
 }
 

@@ -104,7 +104,8 @@ impl Node {
         qos: QosProfile,
     ) -> Result<Port<T>> {
         let reason = "its DAG has no period; give `period` the least gap between two messages";
-        let priority = dag.get_priority().ok_or_else(|| Error::create(WHAT, topic, reason))?;
+        let priority =
+            dag.effective_priority().ok_or_else(|| Error::create(WHAT, topic, reason))?;
         Ok(dag.trigger(topic, self.subscribe(topic, qos, priority)?))
     }
 

@@ -38,7 +38,7 @@
 //! | build and steer a pipeline | [`DagBuilder`], [`DagHandle`] |
 //! | release one by events, and pass data between several | [`DagBuilder::trigger`], [`sync`] |
 //! | call code that blocks or is not `Send` | [`DagBuilder::thread_stage`], [`Handle::spawn_blocking`] |
-//! | read its timing | [`Report`], [`DagStats`], [`DagBuilder::on_alert`], [`Trace`] |
+//! | read its timing | [`Report`], [`DagBuilder::on_alert`], [`monitor`] |
 //! | bound its response times | [`analysis`] |
 //! | test it in virtual time | [`sim`] |
 //!
@@ -51,7 +51,7 @@ pub mod analysis;
 mod background;
 pub mod dag;
 mod fault;
-mod monitor;
+pub mod monitor;
 mod os;
 mod runtime;
 mod scheduler;
@@ -62,11 +62,11 @@ mod task;
 pub mod time;
 
 #[doc(inline)]
-pub use dag::{DagBuilder, DagError, DagHandle, Job, OnFailure, Port, Skip, StageError, ThisJob};
-pub use monitor::{
-    Activity, Alert, Blame, Cause, DagStats, Delay, Failure, Percentiles, Recording, Report, Slice,
-    StageStats, Stuck, Trace, TracedJob, TracedSkip,
+pub use dag::{
+    DagBuilder, DagError, DagHandle, Job, OnFailure, Port, Skip, StageError, StatefulPort, ThisJob,
 };
+#[doc(inline)]
+pub use monitor::{Alert, DagStats, Failure, Report};
 pub use runtime::{
     BuildError, Builder, Handle, Preemption, Runtime, ShutdownError, spawn, spawn_blocking,
     spawn_with_priority,

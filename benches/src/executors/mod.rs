@@ -9,7 +9,8 @@ pub mod tokio;
 
 pub use peer::{Peer, Task, Timer};
 
-use ::redag::{DagError, DagHandle, Handle, Preemption, Recording, Runtime};
+use ::redag::monitor::Recording;
+use ::redag::{DagError, DagHandle, Handle, Preemption, Runtime};
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};

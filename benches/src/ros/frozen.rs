@@ -137,8 +137,8 @@ impl Outlet {
             )?),
         };
         nodes::wait_for_subscriber(|| match &publisher {
-            Publisher::Inline(publisher) => publisher.subscribers(),
-            Publisher::Queued(publisher) => publisher.subscribers(),
+            Publisher::Inline(publisher) => publisher.subscriber_count(),
+            Publisher::Queued(publisher) => publisher.subscriber_count(),
         })?;
         Ok(Self { publisher, offered: 0.into(), refused: 0.into() })
     }

@@ -2,7 +2,8 @@
 //!
 //! It leaves a trace of the first miss in `why_late.json`. With `--simulate` it runs in virtual time.
 
-use redag::{Handle, Recording, Report, Runtime, Trace};
+use redag::monitor::{Recording, Trace};
+use redag::{Handle, Report, Runtime};
 use std::time::{Duration, Instant};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -39,7 +39,7 @@ fn a_node_with_no_entities_sleeps_and_can_subscribe_later() {
             // r2r destroys a subscription only when its next message comes.
             wait_until(|| {
                 publish();
-                publisher.subscribers() == 0
+                publisher.subscriber_count() == 0
             });
         }
     });

@@ -201,7 +201,7 @@ fn entities_come_and_go_while_the_node_runs() {
     drop(subscription);
     wait_until(|| {
         publisher.publish(&Int32::default()).unwrap();
-        publisher.subscribers() == 0
+        publisher.subscriber_count() == 0
     });
     drop(publisher);
     peer.wait_for_endpoints("both", [0, 0]);

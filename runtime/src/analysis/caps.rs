@@ -36,7 +36,7 @@ impl System {
     ///
     /// # Errors
     ///
-    /// As for [`analyse`](Self::analyse).
+    /// As for [`analyze`](Self::analyze).
     pub fn best_caps(&self) -> Result<Caps, AnalysisError> {
         let model = Model::new(self)?;
         // A cap of this much or more limits nothing.
@@ -60,7 +60,7 @@ impl System {
         let max_active = Vec::from_iter(caps.map(|(&cap, &top)| (cap < top).then_some(cap)));
         let mut capped = self.clone();
         capped.dags.iter_mut().zip(&max_active).for_each(|(dag, &cap)| dag.max_active = cap);
-        Ok(Caps { max_active, analysis: capped.analyse()?, is_exhaustive })
+        Ok(Caps { max_active, analysis: capped.analyze()?, is_exhaustive })
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 /// The most that one run of a stage costs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[must_use]
+#[must_use = "a cost counts only once it is given to a DAG"]
 #[non_exhaustive]
 pub struct Cost {
     /// Its CPU time.
@@ -41,7 +41,7 @@ impl Cost {
 
 /// What an analysis takes for granted about the machine, and about what has not been declared.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[must_use]
+#[must_use = "assumptions count only once they are given to a runtime"]
 pub struct Assumptions {
     pub(crate) overhead: Duration,
     pub(crate) jitter: Duration,

@@ -1,6 +1,6 @@
 //! Will it meet its deadlines? Worst-case response times, with their reasons and remedies.
 //!
-//! Stages [declare](crate::DagBuilder::declare) their [`Cost`], or a running system supplies measured
+//! Stages [declare](crate::DagBuilder::stage_cost) their [`Cost`], or a running system supplies measured
 //! ones. [`Handle::describe`](crate::Handle::describe) turns the DAGs into a [`System`], which is plain
 //! data and can also be written by hand.
 //!
@@ -14,9 +14,9 @@
 //! control.source("step", async |_job| ());
 //! let mut mapping = runtime.dag("mapping").period(ms(100));
 //! let optimise = mapping.source("optimise", async |_job| ());
-//! mapping.declare(&optimise, Cost::new(ms(30)));
+//! mapping.stage_cost(&optimise, Cost::new(ms(30)));
 //!
-//! let analysis = runtime.describe([&control, &mapping], Assumptions::ideal()).analyse()?;
+//! let analysis = runtime.describe([&control, &mapping], Assumptions::ideal()).analyze()?;
 //! assert_eq!(analysis.dags[0].bound(), None);
 //! assert!(analysis.to_string().contains("a checkpoint every 5 ms in mapping/optimise"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

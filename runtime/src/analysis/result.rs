@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// The result of [`System::analyse`]. It prints as a table, and an explanation of each DAG.
+/// The result of [`System::analyze`]. It prints as a table, and an explanation of each DAG.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Analysis {
@@ -43,6 +43,7 @@ pub struct DagAnalysis {
 
 /// Whether a DAG meets its deadline.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// No job takes longer than this from its nominal release, which is within the deadline.
     Bounded(Duration),
@@ -121,7 +122,7 @@ impl System {
     ///
     /// Beyond 1,000 DAGs, 10,000 stages in one, or 30 days for a time, and where the bounds would take
     /// more than a second or two to find.
-    pub fn analyse(&self) -> Result<Analysis, AnalysisError> {
+    pub fn analyze(&self) -> Result<Analysis, AnalysisError> {
         let model = Model::new(self)?;
         let bounds = model.bounds(&Budget::new(Budget::FULL))?;
         let mut analysis = self.explain(&model, &bounds);

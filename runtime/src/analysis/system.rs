@@ -26,6 +26,7 @@ pub struct System {
 
 /// How urgent work gets a worker, in a [`System`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Preempting {
     /// As with [`Preemption::AwaitPoints`](crate::Preemption::AwaitPoints).
     AtAwaits,

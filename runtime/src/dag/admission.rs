@@ -28,11 +28,11 @@ impl Registry {
 
 /// Those with no bound `after`, except any that had none `before`, which is not the newcomers' doing.
 fn broken_by([before, after]: &[System; 2]) -> Result<Vec<DagAnalysis>, AnalysisError> {
-    let after = after.analyse()?;
+    let after = after.analyze()?;
     if after.is_schedulable() {
         return Ok(Vec::new());
     }
-    let mut had_none = before.analyse()?.dags.into_iter().map(|dag| dag.bound().is_none());
+    let mut had_none = before.analyze()?.dags.into_iter().map(|dag| dag.bound().is_none());
     let is_broken = |dag: &DagAnalysis| had_none.next() != Some(true) && dag.bound().is_none();
     Ok(after.dags.into_iter().filter(is_broken).collect())
 }

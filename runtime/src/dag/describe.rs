@@ -64,7 +64,8 @@ impl Registry {
         for (_, Stuck { name, .. }) in blame::stuck(&self.scheduler) {
             description.gap(Priority::HIGHEST, true, format!("{} is stuck", on_one_line(&name)));
         }
-        for DagBuilder { name, settings, graph, .. } in planned {
+        for DagBuilder { name, settings, graph, reminder, .. } in planned {
+            reminder.clear();
             description.add(name, settings, graph, None);
             if let Some(start) = settings.start_at {
                 let now = self.scheduler.clock.instant();
@@ -105,7 +106,7 @@ impl Description {
             can_overlap: settings.max_in_flight > 1 || settings.trigger.is_some(),
             ..DagModel::new(name, period)
         };
-        for (place, Vertex { name, predecessors, cost, owns_thread }) in
+        for (place, Vertex { name, predecessors, owns_thread, .. }) in
             graph.stages.iter().enumerate()
         {
             let measured = stats.map(|stats| &stats.stages[place]);
@@ -114,13 +115,7 @@ impl Description {
                 || blames.any(
                     |blame| matches!(&blame.delay, Delay::Awaiting { stage } if stage == name),
                 );
-            // A trigger only hands an event on, unless it is known to do more.
-            let usual = if settings.trigger == Some(place) {
-                Some(Cost::new(Duration::ZERO))
-            } else {
-                settings.cost
-            };
-            let declared = cost.or(usual);
+            let declared = graph.declared_cost(place, settings);
             let cost = self.cost_of(declared, measured);
             let times = |cost: Option<Cost>| cost.map(|cost| (cost.work, cost.stretch_or_work()));
             let is_measured = times(cost) != times(declared);

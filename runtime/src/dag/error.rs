@@ -33,6 +33,18 @@ pub struct DagError {
     pub(super) problem: Problem,
 }
 
+impl DagError {
+    /// Whether [admission](crate::Builder::admission) refused it, so that it may fit later.
+    pub fn is_not_admitted(&self) -> bool {
+        matches!(self.problem, Problem::NotAdmitted(_))
+    }
+
+    /// Whether it came after the runtime had shut down.
+    pub fn is_shut_down(&self) -> bool {
+        self.problem == Problem::ShutDown
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Problem {
     #[error("it has no stages; add one with `source` or `trigger`")]
@@ -71,6 +83,11 @@ pub(super) enum Problem {
     ForeignPort(String),
     #[error("{0} has two stop hooks; merge them into one")]
     SecondStopHook(String),
+    #[error(
+        "{0} returns a `Result` that no stage reads, so its errors would be lost; \
+         add it with `try_stage`, `try_source` or another `try_` method, which reports them"
+    )]
+    UnreadResult(String),
     #[error("it was built on another runtime; spawn it on that one")]
     OtherRuntime,
     #[error(

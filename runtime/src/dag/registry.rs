@@ -79,6 +79,7 @@ impl Registry {
         self: &Arc<Self>,
         builders: Vec<DagBuilder>,
     ) -> Result<Vec<DagHandle>, DagError> {
+        builders.iter().for_each(|builder| builder.reminder.clear());
         builders.iter().try_for_each(|builder| builder.check(self))?;
         let _turn = self.platform.admission.map(|_| self.admitting.lock());
         self.admit(&builders)?;
@@ -126,7 +127,7 @@ impl Registry {
         let stages = stages.into_iter().enumerate().map(|(index, plan)| {
             let full = control.graph.stages[index].name.clone();
             let stage = plan(Seat::new(control.clone(), self.clone(), index, full.clone()));
-            let cost = control.graph.stages[index].cost.or(settings.cost);
+            let cost = control.graph.declared_cost(index, &settings);
             let declared_stretch = cost.map_or(Duration::ZERO, |cost| cost.stretch_or_work());
             let name = StageName { dag: control.name.clone(), full, declared_stretch };
             let name = TaskName::Stage(Arc::new(name));

@@ -42,12 +42,13 @@ impl<F, S, I, O> StatefulFn<S, I, O> for F where
 {
 }
 
-/// Names the future of a [`StatefulFn`], so that it can be required to be `Send`.
+/// Names the future of a [`StatefulFn`], so that it can be required to be `Send`. Closures
+/// implement it; do not implement it yourself.
 pub trait Step<'a, S, I, O, Outlives = &'a S> {
     /// The future of one call, which borrows the state.
     type Future: Future<Output = O> + Send + 'a;
 
-    /// Calls the body.
+    #[doc(hidden)]
     fn step(self, state: &'a mut S, input: I) -> Self::Future;
 }
 

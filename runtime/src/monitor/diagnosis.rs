@@ -140,7 +140,7 @@ impl fmt::Display for Diagnosis<'_> {
                     "its own stages took up to {worst}, of which {} took most. ",
                     on_one_line(stage)
                 )?;
-                f.write_str("Shorten or split that, lengthen the period, or raise max_in_flight.")
+                f.write_str("Shorten or split that, move a blocking call to a thread_stage, or lengthen the period.")
             }
             Delay::Awaiting { stage } => {
                 write!(f, "{} awaited something for up to {worst}. ", on_one_line(stage))?;

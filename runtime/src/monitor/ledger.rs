@@ -123,7 +123,7 @@ impl Ledger {
         in_flight: u64,
         empty: &mut Distributions,
     ) -> Option<Failure> {
-        let DagStats { id, has_ended, is_silent, .. } = self.totals;
+        let DagStats { id, is_finished, is_silent, .. } = self.totals;
         let DagStats { name, stages, mut blames, last_failure, .. } =
             std::mem::take(&mut self.totals);
         self.tallies.fill(Tally::default());
@@ -132,7 +132,7 @@ impl Ledger {
         self.totals = DagStats {
             id,
             name,
-            has_ended,
+            is_finished,
             is_silent,
             released,
             stages,
@@ -247,7 +247,7 @@ impl Ledger {
 
     /// No more alerts follow.
     pub(crate) fn close(&mut self, now: Time) {
-        (self.totals.has_ended, self.totals.elapsed) = (true, now.since(self.since));
+        (self.totals.is_finished, self.totals.elapsed) = (true, now.since(self.since));
         self.outbox.iter().for_each(Outbox::close);
     }
 
@@ -257,7 +257,7 @@ impl Ledger {
         self.tallies.iter().zip(&mut stats.stages).for_each(|(tally, stage)| tally.fill_in(stage));
         stats.most_consecutive_misses =
             stats.most_consecutive_misses.max(skipped.min(stats.skipped));
-        if !stats.has_ended {
+        if !stats.is_finished {
             stats.elapsed = now.since(self.since);
         }
         stats

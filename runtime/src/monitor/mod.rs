@@ -1,5 +1,14 @@
-//! Counts what became of each release and where each stage's time went, in constant memory. It only
-//! receives: nothing here steers the scheduler.
+//! What became of each release, and where each stage's time went.
+//!
+//! The monitor is always on, and takes constant memory. It only receives: nothing here steers the
+//! scheduler.
+//!
+//! | For | Call | Which gives |
+//! |---|---|---|
+//! | every DAG's timing, and the causes of its misses | [`Handle::report`](crate::Handle::report) | a [`Report`] |
+//! | one DAG's | [`DagHandle::stats`](crate::DagHandle::stats) | [`DagStats`] |
+//! | trouble as it happens | [`DagBuilder::on_alert`](crate::DagBuilder::on_alert) | an [`Alert`] each time |
+//! | a timeline | [`Builder::trace`](crate::Builder::trace), then [`Handle::take_trace`](crate::Handle::take_trace) | a [`Trace`] |
 
 mod alert;
 mod diagnosis;

@@ -20,7 +20,7 @@ pub struct DagStats {
     /// Tells it from the runtime's other DAGs, which may have the same name.
     pub id: u64,
     /// Whether it has ended, and run its stop hooks.
-    pub has_ended: bool,
+    pub is_finished: bool,
     /// Whether a job or a release that waits is past its deadline now.
     pub is_overdue: bool,
     /// Whether its [watchdog](crate::DagBuilder::watchdog) has found a silence that still lasts.

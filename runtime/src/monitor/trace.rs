@@ -7,7 +7,7 @@ use std::time::Duration;
 
 /// How a runtime [records a trace](crate::Builder::trace).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[must_use]
+#[must_use = "nothing is recorded until this is given to `Builder::trace`"]
 pub struct Recording {
     pub(crate) events: usize,
     pub(crate) freezes_on_miss: bool,

@@ -105,7 +105,7 @@ impl Builder {
     /// Refuses to spawn a DAG unless the [analysis](crate::analysis) finds a bound for it, and still
     /// does for every running DAG that had one. The error has the explanation.
     ///
-    /// Every stage must then [declare](crate::DagBuilder::declare) its cost, so
+    /// Every stage must then [declare](crate::DagBuilder::stage_cost) its cost, so
     /// [`Handle::spawn_periodic`] gives a task that has failed. A later
     /// [`set_period`](crate::DagHandle::set_period) is not checked. The analysis runs in `spawn`, so
     /// call that outside the stages.
@@ -118,7 +118,7 @@ impl Builder {
     ///
     /// ```
     /// # use std::time::Duration;
-    /// let runtime = redag::Runtime::builder().trace(redag::Recording::last(10_000)).build()?;
+    /// let runtime = redag::Runtime::builder().trace(redag::monitor::Recording::last(10_000)).build()?;
     /// runtime.block_on(runtime.spawn(async {}))?;
     /// # #[cfg(feature = "serde")]
     /// runtime.take_trace().unwrap().write_json(std::io::sink())?;

@@ -20,7 +20,7 @@ pub enum BuildError {
     BlockingThreads(usize),
 
     /// The number of events for a trace is zero or too large.
-    #[error("a trace cannot keep {0} events; pass 1 to {most}", most = crate::Recording::MOST_EVENTS)]
+    #[error("a trace cannot keep {0} events; pass 1 to {most}", most = crate::monitor::Recording::MOST_EVENTS)]
     Trace(usize),
 
     /// The list of CPUs is empty.

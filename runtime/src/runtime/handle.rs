@@ -67,7 +67,8 @@ impl Handle {
     ///
     /// One job runs at a time. After an overrun the newest release that is due runs at once, older
     /// ones count as skipped, and the phase is kept. For a name, a deadline, an offset or another
-    /// priority, use [`DagBuilder::spawn_periodic`].
+    /// priority, use [`DagBuilder::spawn_periodic`]. To use `?`, see [`DagBuilder::try_source`], and
+    /// for calls that block, [`DagBuilder::thread_stage`].
     ///
     /// An `async move` block works on its own copy of a captured number, so `sum += 1.0` in one is
     /// lost. Keep state with [`spawn_periodic_with`](Self::spawn_periodic_with).
@@ -92,7 +93,8 @@ impl Handle {
         self.unnamed(period).with_task(body).spawn_or_end()
     }
 
-    /// Like [`spawn_periodic`](Self::spawn_periodic), with `state` that is kept between jobs.
+    /// Like [`spawn_periodic`](Self::spawn_periodic), with `state` that is kept between jobs. To
+    /// use `?`, make it a DAG with one [`try_source_with`](DagBuilder::try_source_with).
     ///
     /// ```
     /// # use std::time::Duration;

@@ -35,6 +35,7 @@ use std::time::Duration;
 ///
 /// A poll that never returns cannot be stopped, and the drop waits for it.
 /// [`shutdown_timeout`](Self::shutdown_timeout) does not.
+#[must_use = "dropping a runtime shuts it down"]
 pub struct Runtime {
     handle: Handle,
     /// `None` once shut down.

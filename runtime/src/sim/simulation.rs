@@ -41,6 +41,7 @@ impl Builder {
 /// It dereferences to a [`Handle`], so the code that sets up a real runtime sets up this one. Nothing
 /// runs except inside [`run_for`](Self::run_for), [`block_on`](Self::block_on) and its drop, which
 /// aborts the DAGs, runs their stop hooks and drops every task.
+#[must_use = "nothing runs until the simulation is told to"]
 pub struct Simulation {
     handle: Handle,
     kernel: Kernel,

@@ -1,8 +1,8 @@
 //! A cell that holds the newest value, for any number of readers.
 
-use super::Stamp;
 use super::trail::{self, Courtesy, Feed, Trail};
 use super::waiters::{Listener, wake};
+use super::{Stamp, TryRecvError};
 use crate::scheduler::Scheduler;
 use crate::shim::{Mutex, MutexGuard};
 use crate::task::{assert_may_block, block, poll_give_way};
@@ -186,6 +186,7 @@ impl<T> fmt::Debug for LatestSender<T> {
 /// [`sample`](Self::sample) it, or list `&latest` among a stage's [inputs](crate::dag::Inputs). It
 /// is also a [`Stream`] of the values that this reader has not received, of which a slow reader
 /// gets only the newest. A clone begins with the value that is there.
+#[must_use = "nothing is read from the cell without it"]
 pub struct Latest<T> {
     cell: Arc<Cell<T>>,
     /// The index of the first value that this reader has neither received nor dropped.
@@ -219,7 +220,17 @@ impl<T> Latest<T> {
     }
 
     /// The newest value if this reader has not received it, without waiting or giving way.
-    pub fn try_recv(&mut self) -> Option<Sample<T>> {
+    ///
+    /// # Errors
+    ///
+    /// If there is none.
+    pub fn try_recv(&mut self) -> Result<Sample<T>, TryRecvError> {
+        // Asked first, or a value that was set just before the last sender went could be missed.
+        let is_closed = self.cell.state.lock().senders == 0;
+        self.take().ok_or(if is_closed { TryRecvError::Closed } else { TryRecvError::Empty })
+    }
+
+    fn take(&mut self) -> Option<Sample<T>> {
         let sample = self.sample().filter(|sample| sample.index >= self.next)?;
         let skipped = sample.index - std::mem::replace(&mut self.next, sample.index + 1);
         self.dropped += skipped;
@@ -237,7 +248,7 @@ impl<T> Latest<T> {
     #[track_caller]
     pub fn blocking_recv(&mut self) -> Option<Sample<T>> {
         assert_may_block("blocking_recv");
-        self.try_recv().or_else(|| block(&self.cell.scheduler.clone(), self.recv()))
+        self.take().or_else(|| block(&self.cell.scheduler.clone(), self.recv()))
     }
 
     /// How many values were replaced before this reader received them.
@@ -257,7 +268,7 @@ impl<T> Latest<T> {
         } else if self.courtesy.must_give_way() {
             trail::give_way(cx)
         } else {
-            Poll::Ready(self.try_recv())
+            Poll::Ready(self.take())
         };
         self.has_ended = matches!(taken, Poll::Ready(None));
         self.courtesy.after(taken)

@@ -116,11 +116,12 @@ impl<T> Mutex<T> {
 }
 
 /// Names the future of a closure given to [`Mutex::lock`], so that it can be required to be `Send`.
+/// Closures implement it; do not implement it yourself.
 pub trait Section<'a, T, R, Outlives = &'a T> {
     /// The future, which borrows the value.
     type Future: Future<Output = R> + Send;
 
-    /// Calls the closure.
+    #[doc(hidden)]
     fn enter(self, value: &'a mut T) -> Self::Future;
 }
 

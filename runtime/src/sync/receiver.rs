@@ -19,6 +19,7 @@ use std::time::Instant;
 ///
 /// It is a [`Stream`], so it can [trigger](crate::DagBuilder::trigger) a DAG or be
 /// [joined](super::join) with others. Dropping it makes sends fail.
+#[must_use = "dropping the receiver closes the channel"]
 pub struct Receiver<T> {
     channel: Arc<Channel<T>>,
     courtesy: Courtesy,

@@ -44,6 +44,7 @@ fn a_dag_that_would_miss_its_own_deadline_is_admitted_once_there_is_room() {
 fn a_dag_with_no_declared_cost_never_runs() {
     let mut sim = admitting();
     let refusal = sim.dag("unknown").period(ms(1)).spawn_periodic(|_| async {}).unwrap_err();
+    assert!(refusal.is_not_admitted());
     assert!(refusal.to_string().contains("the cost of unknown is not known"));
     let unnamed = sim.spawn_periodic(ms(1), |_| async {});
     sim.run_for(ms(5));

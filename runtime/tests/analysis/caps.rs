@@ -5,7 +5,7 @@ use crate::systems::*;
 use redag::analysis::{Cost, Preempting, System};
 
 fn least_slack(system: &System) -> Option<f64> {
-    let analysis = system.analyse().unwrap();
+    let analysis = system.analyze().unwrap();
     let shares = analysis.dags.iter().map(|dag| Some(dag.slack()?.div_duration_f64(dag.deadline)));
     shares.collect::<Option<Vec<_>>>()?.into_iter().reduce(f64::min)
 }
@@ -36,7 +36,7 @@ fn with_too_many_sets_to_try_it_is_no_worse_than_any_symmetric_one() {
     assert!(!found.is_exhaustive);
     let mut with = |caps: Vec<Option<usize>>| {
         system.dags.iter_mut().zip(caps).for_each(|(dag, cap)| dag.max_active = cap);
-        let analysis = system.analyse().unwrap();
+        let analysis = system.analyze().unwrap();
         (analysis.dags.iter().flat_map(|dag| dag.bound()).count(), least_slack(&system))
     };
     let best = with(found.max_active);

@@ -8,8 +8,8 @@ use redag::{Handle, Preemption, Runtime, ThisJob};
 const IDEAL: Assumptions = Assumptions::ideal();
 const SHORT: Cost = Cost::new(us(100));
 
-fn analyse(runtime: &Handle, assumptions: Assumptions) -> Vec<DagAnalysis> {
-    runtime.describe([], assumptions).analyse().unwrap().dags
+fn analyze(runtime: &Handle, assumptions: Assumptions) -> Vec<DagAnalysis> {
+    runtime.describe([], assumptions).analyze().unwrap().dags
 }
 
 /// With DAGs of 1, 10 and 100 ms.
@@ -30,7 +30,7 @@ fn realtime() -> Simulation {
 #[track_caller]
 fn uncovered(sim: &mut Simulation, assumptions: Assumptions, words: &str) -> [bool; 3] {
     sim.run_for(ms(200));
-    let dags = analyse(sim, assumptions);
+    let dags = analyze(sim, assumptions);
     std::array::from_fn(|dag| match &dags[dag].verdict {
         Verdict::NotCovered(reasons) if reasons.concat().contains(words) => true,
         Verdict::Bounded(_) => false,
@@ -44,8 +44,8 @@ fn measured_costs_are_used_with_their_margin_and_labelled() {
     sim.spawn_periodic(ms(10), |job| work(ms(1 + job.index() % 2)));
     sim.spawn_periodic(ms(100), |_| work(ms(20)).checkpoint_every(ms(1)));
     sim.run_for(ms(200));
-    assert!(analyse(&sim, IDEAL)[0].to_string().contains("is not known; declare it"));
-    let dags = analyse(&sim, IDEAL.measured(1.5));
+    assert!(analyze(&sim, IDEAL)[0].to_string().contains("is not known; declare it"));
+    let dags = analyze(&sim, IDEAL.measured(1.5));
     assert_eq!([dags[0].bound(), dags[1].bound()], [Some(us(4500)), Some(ms(45))]);
     assert!(dags[0].to_string().contains("ends within 4.5 ms, by measured costs"));
 }
@@ -54,9 +54,9 @@ fn measured_costs_are_used_with_their_margin_and_labelled() {
 fn a_declaration_is_not_believed_against_a_measurement() {
     let mut sim = simulation(1);
     sim.dag("modest").period(ms(10)).cost(SHORT).spawn_periodic(|_| work(ms(3))).unwrap();
-    let before = analyse(&sim, IDEAL).remove(0);
+    let before = analyze(&sim, IDEAL).remove(0);
     sim.run_for(ms(10));
-    let after = analyse(&sim, IDEAL).remove(0);
+    let after = analyze(&sim, IDEAL).remove(0);
     assert_eq!(
         [before, after].map(|dag| (dag.bound(), dag.is_measured)),
         [(Some(us(100)), false), (Some(ms(3)), true)]
@@ -76,7 +76,7 @@ fn events_that_come_early_count_as_jitter() {
             sender.push(()).unwrap();
             sim.run_for(ms(gap));
         }
-        analyse(&sim, IDEAL)[0].bound()
+        analyze(&sim, IDEAL)[0].bound()
     };
     assert_eq!(send_with_gaps(&[12, 8, 12]), Some(us(2101)));
     assert_eq!(send_with_gaps(&[9; 20]), None);
@@ -116,7 +116,7 @@ fn plain_tasks_block_at_await_points_and_need_a_declared_stretch() {
     let mut sim = three_rates(Preemption::AwaitPoints);
     sim.spawn(hold(()));
     assert_eq!(uncovered(&mut sim, IDEAL, "`Assumptions::task_stretch`"), [true; 3]);
-    let fastest = analyse(&sim, IDEAL.task_stretch(us(700))).remove(0);
+    let fastest = analyze(&sim, IDEAL.task_stretch(us(700))).remove(0);
     assert_eq!(fastest.demand.unwrap().blocking, [("plain tasks".into(), us(700))]);
 }
 
@@ -152,7 +152,7 @@ fn jobs_that_overlap_are_not_covered() {
     let mut dag =
         sim.dag("long").period(ms(10)).deadline(ms(30)).max_in_flight(2).cost(Cost::new(ms(8)));
     let first = dag.source("first", async |_| ());
-    let verdict = |dag: &_| sim.describe([dag], IDEAL).analyse().unwrap().dags.remove(0).verdict;
+    let verdict = |dag: &_| sim.describe([dag], IDEAL).analyze().unwrap().dags.remove(0).verdict;
     assert_eq!(verdict(&dag), Verdict::Bounded(ms(8)));
     dag.stage("second", &first, async |_| ());
     assert!(
@@ -167,7 +167,7 @@ fn workers_that_share_cpus_with_each_other_or_with_blocking_calls_are_not_covere
         let rig = Rig::new(workers);
         (0..calls).for_each(|_| rig.block_on(rig.spawn_blocking(|| ())).unwrap());
         rig.dag("alone").period(ms(1)).cost(SHORT).spawn_periodic(|_| async {}).unwrap();
-        analyse(&rig, IDEAL.task_stretch(us(1)))[0].to_string()
+        analyze(&rig, IDEAL.task_stretch(us(1)))[0].to_string()
     };
     assert!(said(cpus, 0).contains("ends within 101 µs"));
     assert!(said(cpus + 1, 0).contains(&format!("share {cpus} CPUs")));
@@ -179,7 +179,7 @@ fn a_tasks_stretch_is_not_believed_against_a_measurement() {
     let mut sim = three_rates(Preemption::AwaitPoints);
     sim.spawn(work(us(700)));
     sim.run_for(ms(10));
-    assert_eq!(analyse(&sim, IDEAL.task_stretch(us(10)))[0].bound(), Some(us(800)));
+    assert_eq!(analyze(&sim, IDEAL.task_stretch(us(10)))[0].bound(), Some(us(800)));
 }
 
 #[test]
@@ -189,13 +189,13 @@ fn a_run_that_has_not_ended_counts_too() {
         let dag = sim.dag("endless").period(ms(100)).cost(SHORT);
         dag.spawn_periodic(move |_| work(HOUR).checkpoint_every(stretch)).unwrap();
         sim.run_for(ms(3000));
-        let said = analyse(&sim, IDEAL)[0].to_string();
+        let said = analyze(&sim, IDEAL)[0].to_string();
         assert!(said.contains(words), "{said}");
     }
     let mut sim = simulation(1);
     sim.dag("hung").period(ms(10)).cost(SHORT).spawn_periodic(|_| hold(())).unwrap();
     sim.run_for(ms(200));
-    assert!(analyse(&sim, IDEAL)[0].to_string().contains("hung has awaited"));
+    assert!(analyze(&sim, IDEAL)[0].to_string().contains("hung has awaited"));
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn a_stage_that_has_never_had_input_has_not_been_measured() {
     let dag = dag.spawn().unwrap();
     sim.run_for(ms(100));
     assert!(
-        analyse(&sim, IDEAL.measured(1.2))[0]
+        analyze(&sim, IDEAL.measured(1.2))[0]
             .to_string()
             .contains("the cost of dag/unseen is not known")
     );

@@ -25,19 +25,19 @@ fn it_says_who_delays_a_dag_and_what_would_help() {
         "  It would have a bound with one more worker, on a CPU of its own.",
         "mapping ends within 60 ms: 60 ms of its own work.",
     ];
-    assert_eq!(control_below_mapping(2).analyse().unwrap().to_string(), expected.join("\n"));
+    assert_eq!(control_below_mapping(2).analyze().unwrap().to_string(), expected.join("\n"));
 }
 
 #[test]
 fn a_remedy_that_would_not_help_is_not_offered() {
-    let remedies = &control_below_mapping(1).analyse().unwrap().dags[0].remedies;
+    let remedies = &control_below_mapping(1).analyze().unwrap().dags[0].remedies;
     assert!(
         matches!(remedies[..], [Remedy::Checkpoints { .. }, Remedy::Realtime { .. }]),
         "{remedies:?}"
     );
 
     let too_long = system(1, Preempting::AtAwaits, [single("alone", ms(5), ms(6))]);
-    assert_eq!(too_long.analyse().unwrap().dags[0].remedies, []);
+    assert_eq!(too_long.analyze().unwrap().dags[0].remedies, []);
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn a_dag_that_its_own_cap_holds_back_is_told_so() {
         system(4, Preempting::Immediately, [wide("wide", ms(10), 4, Cost::new(ms(4)))]);
     capped.dags[0].max_active = Some(1);
     let remedy = Remedy::Cap { dag: "wide".into(), max_active: Some(2) };
-    assert_eq!(capped.analyse().unwrap().dags[0].remedies, [remedy]);
+    assert_eq!(capped.analyze().unwrap().dags[0].remedies, [remedy]);
 }
 
 proptest! {
@@ -64,7 +64,7 @@ proptest! {
         let mut system = system(workers, if is_realtime { Preempting::Immediately } else { Preempting::AtAwaits }, dags);
         system.overhead = us(7 * overhead);
         let before = bounds(&system);
-        for (place, dag) in system.analyse().unwrap().dags.iter().enumerate() {
+        for (place, dag) in system.analyze().unwrap().dags.iter().enumerate() {
             let demand = dag.demand.as_ref().unwrap();
             let others = demand.interference.iter().chain(&demand.blocking).map(|(_, time)| *time);
             let total = demand.jitter + demand.own + others.sum::<Duration>();

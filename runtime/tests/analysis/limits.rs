@@ -43,7 +43,7 @@ fn the_largest_values_overflow_nothing() {
         let mut huge = system(workers, mode, dags);
         (huge.overhead, huge.task_stretch) = (month, Some(month));
         (huge.dags[0].jitter, huge.dags[1].deadline) = (month, Duration::MAX);
-        assert!(huge.analyse().unwrap().to_string().contains("a may miss"));
+        assert!(huge.analyze().unwrap().to_string().contains("a may miss"));
         assert_eq!(bounds(&huge), [None; 3]);
     }
 }
@@ -59,7 +59,7 @@ fn a_hundred_dags_of_a_hundred_stages_are_analysed() {
         dag
     };
     assert!(
-        system(4, Preempting::AtAwaits, (0..100).map(ladder)).analyse().unwrap().is_schedulable()
+        system(4, Preempting::AtAwaits, (0..100).map(ladder)).analyze().unwrap().is_schedulable()
     );
 }
 
@@ -68,7 +68,7 @@ fn mistakes_and_systems_past_the_limits_are_refused() {
     let refusal = |change: fn(&mut System)| {
         let mut system = wide_above_diamond();
         change(&mut system);
-        system.analyse().unwrap_err().to_string()
+        system.analyze().unwrap_err().to_string()
     };
     assert_eq!(
         refusal(|s| s.workers = 0),

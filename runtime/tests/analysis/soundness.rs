@@ -86,7 +86,7 @@ fn build(
                 }
             },
         );
-        dag.declare(
+        dag.stage_cost(
             &stage,
             stretch.map(us).into_iter().fold(Cost::new(us(cost)), Cost::longest_stretch),
         );
@@ -106,7 +106,7 @@ fn check(
     let mut sim = Runtime::builder().workers(workers).preemption(mode).simulate().unwrap();
     let built = plans.iter().enumerate().map(|(name, plan)| build(&sim, name, plan, seed));
     let (builders, senders): (Vec<_>, Vec<_>) = built.unzip();
-    let declared = sim.describe(&builders, Assumptions::ideal()).analyse().unwrap();
+    let declared = sim.describe(&builders, Assumptions::ideal()).analyze().unwrap();
     if declared.dags.iter().all(|dag| dag.bound().is_none()) {
         return Ok([0, 0]);
     }
@@ -129,7 +129,7 @@ fn check(
     sim.run_for(us(LENGTH).saturating_sub(sim.elapsed()));
 
     // By now the runtime has seen the events' jitter, and it must have found no cost exceeded.
-    let analysis = sim.describe([], Assumptions::ideal()).analyse().unwrap();
+    let analysis = sim.describe([], Assumptions::ideal()).analyze().unwrap();
     let mut counts = [0, 0];
     for (dag, found) in dags.iter().zip(&analysis.dags) {
         let (stats, Some(bound)) = (dag.stats(), found.bound()) else { continue };

@@ -35,5 +35,5 @@ pub fn wide_above_diamond() -> System {
 }
 
 pub fn bounds(system: &System) -> Vec<Option<Duration>> {
-    system.analyse().unwrap().dags.iter().map(|dag| dag.bound()).collect()
+    system.analyze().unwrap().dags.iter().map(|dag| dag.bound()).collect()
 }

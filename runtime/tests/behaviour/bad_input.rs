@@ -118,3 +118,35 @@ fn calls_that_need_a_runtime_say_so_outside_one() {
     let nap = || futures::executor::block_on(redag::time::sleep(ms(1)));
     assert_says(panic_message(nap), "outside the runtime", "`block_on`");
 }
+
+#[test]
+fn a_plain_stage_whose_errors_nobody_would_see_is_refused() {
+    let sim = simulation(1);
+    let parsing = || {
+        let mut dag = sim.dag("gps").period(ms(1));
+        (dag.source("parse", async |_| "x".parse::<u8>()), dag)
+    };
+    let refusal = parsing().1.spawn().unwrap_err();
+    assert!(!refusal.is_shut_down() && !refusal.is_not_admitted());
+    assert_says(refusal, "gps/parse returns a `Result` that no stage reads", "`try_source`");
+
+    let (parsed, mut dag) = parsing();
+    dag.stage("check", &parsed, async |parsed| parsed.is_ok());
+    dag.spawn().unwrap();
+}
+
+#[test]
+fn a_dag_that_is_never_spawned_is_told_of_unless_it_had_another_use() {
+    let (sim, log) = (simulation(1), &*crate::faults::LOGGED);
+    let with_a_stage = |name| {
+        let mut dag = sim.dag(name).period(ms(1));
+        dag.source("source", async |_| ());
+        dag
+    };
+    drop(with_a_stage("unspawned: forgotten"));
+    with_a_stage("unspawned: drawn").to_dot();
+    sim.describe([&with_a_stage("unspawned: analysed")], redag::analysis::Assumptions::default());
+    with_a_stage("unspawned: refused").max_active(0).spawn().unwrap_err();
+    let [warning] = log.containing("unspawned: ").try_into().unwrap();
+    assert_says(warning, "\"unspawned: forgotten\" never ran", "call `spawn`");
+}

@@ -2,9 +2,10 @@
 
 use crate::faults::LOGGED;
 use crate::rig::*;
+use redag::monitor::Delay;
 use redag::sim::{Simulation, work};
 use redag::time::sleep;
-use redag::{DagHandle, Delay, Preemption, Runtime};
+use redag::{DagHandle, Preemption, Runtime};
 use std::sync::mpsc;
 
 fn control(sim: &Simulation, name: &str) -> DagHandle {

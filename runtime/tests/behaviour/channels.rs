@@ -278,7 +278,8 @@ fn each_reader_of_a_cell_gets_each_value_at_most_once_and_counts_what_it_missed(
     let (sender, mut first) = rig.latest();
     (0..3).for_each(|value| sender.set(value));
     let mut second = first.clone();
-    assert_eq!((first.try_recv().as_deref(), first.try_recv().as_deref()), (Some(&2), None));
+    assert_eq!(*first.try_recv().unwrap(), 2);
+    assert_eq!(first.try_recv().unwrap_err(), TryRecvError::Empty);
     assert_eq!((second.blocking_recv().as_deref(), second.dropped()), (Some(&2), 0));
     let waiting = rig.spawn(async move { second.recv().await.map(|sample| *sample) });
     rig.settle();
@@ -288,6 +289,7 @@ fn each_reader_of_a_cell_gets_each_value_at_most_once_and_counts_what_it_missed(
     drop(sender);
     assert_eq!((first.blocking_recv().as_deref(), first.dropped()), (Some(&4), 3));
     assert!(first.blocking_recv().is_none() && first.sample().is_some());
+    assert_eq!(first.try_recv().unwrap_err(), TryRecvError::Closed);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! A panic or error fails one task or job, and is reported with its name.
 
 use crate::rig::*;
-use redag::{Cause, OnFailure};
+use redag::OnFailure;
+use redag::monitor::Cause;
 use std::sync::LazyLock;
 
 /// What redag has logged, in all tests.

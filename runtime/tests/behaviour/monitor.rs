@@ -1,9 +1,10 @@
 //! Where the time went, against a simulation, in which the right values are known exactly.
 
 use crate::rig::*;
+use redag::monitor::StageStats;
 use redag::sim::work;
 use redag::time::sleep;
-use redag::{Preemption, Runtime, StageStats};
+use redag::{Preemption, Runtime};
 use std::time::Duration;
 
 /// In milliseconds: running, waiting for a worker and for a permit, awaiting, and the longest stretch.
@@ -150,7 +151,7 @@ fn a_dag_is_drawn_with_its_names_as_text() {
     let mut dag = sim.dag("see").period(ms(10));
     let frame = dag.trigger("frame", futures::stream::pending::<()>());
     let odd = dag.stage(AWKWARD, &frame, async |_| ());
-    dag.declare(&odd, redag::analysis::Cost::new(ms(2)));
+    dag.stage_cost(&odd, redag::analysis::Cost::new(ms(2)));
     dag.thread_stage("gpu", || (), (&frame, &odd), |(), _| ());
     let expected = r#"digraph "see" {
   label="see"; labelloc=t; rankdir=LR; node [shape=box];

@@ -3,7 +3,8 @@
 use crate::lanes::{lane_of, modes, one_worker, os_priority};
 use crate::rig::*;
 use crate::threads::threads_named;
-use redag::{Activity, DagHandle, Preemption, Runtime, ThisJob};
+use redag::monitor::Activity;
+use redag::{DagHandle, Preemption, Runtime, ThisJob};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, mpsc};
 

@@ -1,7 +1,8 @@
 //! What the holder of a DAG's handle learns of a panic.
 
 use crate::rig::*;
-use redag::{Cause, OnFailure};
+use redag::OnFailure;
+use redag::monitor::Cause;
 
 /// ros2_rust#613
 #[test]

@@ -42,7 +42,7 @@ fn work_that_comes_after_shutdown_is_dropped_and_says_so() {
     let periodic = handle.spawn_periodic_with(ms(1), log.on_drop("state"), async |_, _| ());
     assert!(periodic.is_finished() && balanced(&periodic).released == 0);
     let error = handle.dag("late").period(ms(1)).spawn_periodic(|_| async {}).unwrap_err();
-    assert!(error.to_string().contains("the runtime has shut down"));
+    assert!(error.is_shut_down() && error.to_string().contains("the runtime has shut down"));
     assert_eq!(log.take(), ["spawned by a destructor", "spawned later", "state"]);
 }
 

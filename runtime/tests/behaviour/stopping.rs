@@ -1,8 +1,9 @@
 //! However a DAG ends, its stop hooks run once.
 
 use crate::rig::*;
+use redag::monitor::Cause;
 use redag::time::sleep;
-use redag::{Cause, DagBuilder, DagHandle, OnFailure};
+use redag::{DagBuilder, DagHandle, OnFailure};
 use std::future::pending;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Context;

@@ -2,8 +2,9 @@
 
 use crate::bad_input::assert_says;
 use crate::rig::*;
+use redag::Runtime;
+use redag::monitor::Recording;
 use redag::sim::{Simulation, work};
-use redag::{Recording, Runtime};
 
 /// Control's job 4 waits behind a long stretch, and ends late at 28 ms.
 fn recording(recording: Recording) -> Simulation {

@@ -4,8 +4,9 @@ use crate::bad_input::assert_says;
 use crate::faults::LOGGED;
 use crate::rig::*;
 use futures::{Stream, StreamExt, stream};
+use redag::monitor::Activity;
 use redag::sim::work;
-use redag::{Activity, DagBuilder, DagHandle, ThisJob};
+use redag::{DagBuilder, DagHandle, ThisJob};
 use std::fmt::Display;
 use std::time::Duration;
 

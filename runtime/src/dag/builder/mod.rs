@@ -1,5 +1,6 @@
 //! Describing a DAG.
 
+mod reminder;
 mod stages;
 mod timing;
 
@@ -13,6 +14,7 @@ use crate::fault;
 use crate::monitor::Hook;
 use crate::monitor::{Activity, Cause, Failure};
 use futures::future::BoxFuture;
+use reminder::Reminder;
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
@@ -56,6 +58,7 @@ pub struct DagBuilder {
     /// What makes each stage's task.
     pub(super) stages: Vec<StagePlan>,
     pub(super) alert_hook: Option<Hook>,
+    pub(super) reminder: Reminder,
     stage_names: HashSet<String>,
     /// The first mistake, kept for `spawn` to report.
     problem: Option<Problem>,
@@ -70,6 +73,7 @@ impl DagBuilder {
         Self {
             registry,
             name: name.into(),
+            reminder: Reminder::new(name.into()),
             settings,
             graph,
             stages,
@@ -86,8 +90,9 @@ impl DagBuilder {
     /// # Errors
     ///
     /// If the DAG has no period or no stage, a setting that is out of range or does not apply to it,
-    /// a port from another DAG, two stages of one name, two triggers or two hooks on one stage, or
-    /// if the runtime has shut down or does not [admit](crate::Builder::admission) it.
+    /// a port from another DAG, two stages of one name, two triggers, two hooks on one stage or a
+    /// plain stage whose `Result` no stage reads, or if the runtime has shut down or does not
+    /// [admit](crate::Builder::admission) it.
     pub fn spawn(self) -> Result<DagHandle, DagError> {
         Ok(self.registry.clone().spawn_together(vec![self])?.remove(0))
     }
@@ -134,6 +139,7 @@ impl DagBuilder {
 
     /// Its graph so far, in Graphviz's DOT language.
     pub fn to_dot(&self) -> String {
+        self.reminder.clear();
         self.graph.to_dot(&self.name, self.settings.trigger)
     }
 
@@ -161,7 +167,7 @@ impl DagBuilder {
         let registry = self.registry.clone();
         let (name, settings) = (self.name.clone(), self.settings);
         self.spawn().unwrap_or_else(|error| {
-            let refusal = (error.problem != Problem::ShutDown).then(|| {
+            let refusal = (!error.is_shut_down()).then(|| {
                 fault::report(log::Level::Error, &error);
                 Failure {
                     stage: name.clone(),
@@ -178,10 +184,12 @@ impl DagBuilder {
             let started = self.alert_hook.as_ref().map(|_| registry.background.alerts.warm_up());
             Some(Problem::NoAlertThread(started?.err()?.to_string()))
         };
+        let lost_errors = || Some(Problem::UnreadResult(self.graph.unread_result()?.to_string()));
         let problem = (self.problem.clone())
             .or((!std::ptr::eq(&*self.registry, registry)).then_some(Problem::OtherRuntime))
             .or(self.stages.is_empty().then_some(Problem::Empty))
             .or(self.settings.problem())
+            .or_else(lost_errors)
             .or_else(no_alert_thread);
         problem.map_or(Ok(()), |problem| Err(DagError { dag: self.name.to_string(), problem }))
     }

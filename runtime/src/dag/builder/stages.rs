@@ -15,6 +15,7 @@ use crate::dag::{
 use crate::shim::Mutex;
 use futures::future::BoxFuture;
 use futures::{FutureExt, Stream};
+use std::any::type_name;
 use std::sync::Arc;
 
 /// Stages.
@@ -61,7 +62,8 @@ impl DagBuilder {
         self.plan(name, ThisJob, |seat, _, outputs| Trigger::run(seat, outputs, events).boxed())
     }
 
-    /// Adds a stage that starts at each release.
+    /// Adds a [stage](Self::stage) that starts at each release. To use `?` in it, see
+    /// [`try_source`](Self::try_source).
     pub fn source<O>(&mut self, name: &str, body: impl StageFn<Job, O>) -> Port<O>
     where
         O: Send + Sync + 'static,
@@ -69,7 +71,8 @@ impl DagBuilder {
         self.stage(name, ThisJob, body)
     }
 
-    /// Adds a [source](Self::source) that keeps `state` between jobs.
+    /// Adds a [source](Self::source) that keeps `state` between jobs. To use `?` in it, see
+    /// [`try_source_with`](Self::try_source_with).
     pub fn source_with<S: Send + 'static, O: Send + Sync + 'static>(
         &mut self,
         name: &str,
@@ -100,8 +103,15 @@ impl DagBuilder {
 
     /// Adds a stage that runs after its `inputs`, on their values for the same job.
     ///
-    /// Whatever it returns is its value, a `Result` or an `Option` too. To use `?`, or to have an
-    /// error reported, use [`try_stage`](Self::try_stage).
+    /// `body` is an async closure, `async |input| value`, or `async move` if it captures anything.
+    /// Whatever it returns is its value, a `Result` or an `Option` too.
+    ///
+    /// | If it needs to | Use |
+    /// |---|---|
+    /// | use `?`, or have an error reported | [`try_stage`](Self::try_stage) |
+    /// | change something from job to job | [`stage_with`](Self::stage_with) |
+    /// | block, or keep something that is not `Send` | [`thread_stage`](Self::thread_stage) |
+    /// | compute for long | [`checkpoint`](crate::checkpoint) in its loops |
     pub fn stage<I: Inputs, O: Send + Sync + 'static>(
         &mut self,
         name: &str,
@@ -111,7 +121,8 @@ impl DagBuilder {
         self.add(name, (), inputs, Body { call: stateless(body), judge: Ok }).port
     }
 
-    /// Adds a [stage](Self::stage) that keeps `state` between jobs, and gets it as `&mut`.
+    /// Adds a [stage](Self::stage) that keeps `state` between jobs, and gets it as `&mut`. To use
+    /// `?` in it, see [`try_stage_with`](Self::try_stage_with).
     pub fn stage_with<S: Send + 'static, I: Inputs, O: Send + Sync + 'static>(
         &mut self,
         name: &str,
@@ -205,7 +216,7 @@ impl DagBuilder {
     }
 
     /// Declares the most that a stage costs, for the [analysis](crate::analysis).
-    pub fn declare<T>(&mut self, stage: &Port<T>, cost: Cost) {
+    pub fn stage_cost<T>(&mut self, stage: &Port<T>, cost: Cost) {
         match stage.check_is_in(&self.name) {
             Ok(()) => self.graph.stages[stage.stage].cost = Some(cost),
             Err(problem) => self.note(problem),
@@ -296,7 +307,15 @@ impl DagBuilder {
             let outputs = Outputs::open(&own, seat.control.settings.max_in_flight);
             start(seat, read, outputs)
         });
-        self.graph.stages.push(Vertex { name, predecessors, cost: None, owns_thread: false });
+        let gives_result = is_result::<O>();
+        self.graph.stages.push(Vertex {
+            name,
+            predecessors,
+            cost: None,
+            owns_thread: false,
+            gives_result,
+        });
+        self.reminder.set();
         self.stages.push(into_future);
         port
     }
@@ -304,6 +323,12 @@ impl DagBuilder {
     fn note(&mut self, problem: Problem) {
         self.problem.get_or_insert(problem);
     }
+}
+
+/// No trait bound can tell, since any other type is allowed too.
+fn is_result<T>() -> bool {
+    let family = |name: &'static str| name.split('<').next();
+    family(type_name::<T>()) == family(type_name::<Result<(), ()>>())
 }
 
 /// A body without state, as one whose state is `()`.

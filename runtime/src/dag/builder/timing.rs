@@ -38,7 +38,7 @@ impl DagBuilder {
     }
 
     /// The priority that its settings so far give it, or `None` before it has a period.
-    pub fn get_priority(&self) -> Option<Priority> {
+    pub fn effective_priority(&self) -> Option<Priority> {
         let period = self.settings.period;
         (!period.is_zero()).then(|| self.settings.priority_at(period))
     }
@@ -127,7 +127,7 @@ impl DagBuilder {
         self
     }
 
-    /// Declares the most that each stage costs, unless it has a [declaration](Self::declare) of its
+    /// Declares the most that each stage costs, unless it has a [declaration](Self::stage_cost) of its
     /// own. This is how a periodic task tells the [analysis](crate::analysis) its cost.
     pub fn cost(mut self, cost: Cost) -> Self {
         self.settings.cost = Some(cost);
