@@ -1,5 +1,6 @@
 //! What the current thread is to the scheduler: a worker, a caller of `block_on`, or neither.
 
+use super::journal::Post;
 use super::quick_clock::QuickClock;
 use super::stopwatch::Stopwatch;
 use super::{LaneId, Priority, Runnable, Scheduler, TaskInfo, Time, Timers, WorkerId};
@@ -157,7 +158,16 @@ pub(super) fn promise_to_pick(scheduler: &Scheduler) -> Option<LaneId> {
 impl Worker {
     /// Takes seat `id`. Whoever finds it work while it sleeps calls `unparker`.
     pub(crate) fn new(scheduler: Arc<Scheduler>, id: WorkerId, unparker: Waker) -> Self {
-        let (stopwatch, handed_over_at) = (Stopwatch::default(), Cell::default());
+        Self::at_post(scheduler, id, unparker, Arc::default())
+    }
+
+    pub(super) fn at_post(
+        scheduler: Arc<Scheduler>,
+        id: WorkerId,
+        unparker: Waker,
+        post: Arc<Post>,
+    ) -> Self {
+        let (stopwatch, handed_over_at) = (Stopwatch::new(post), Cell::default());
         scheduler.update(|synced| {
             synced.seats[id].unparker = Some(unparker);
             synced.seats[id].post = Some(stopwatch.post.clone());

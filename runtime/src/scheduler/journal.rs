@@ -62,7 +62,32 @@ pub(super) struct Post {
     stretch_began: AtomicU64,
     /// Zero while it sleeps.
     busy_since: AtomicU64,
+    pub(super) alarm: Alarm,
     pub(super) polls: Batch,
+}
+
+/// When a worker that sleeps should be up: its deadline, or the first call for it.
+pub(super) struct Alarm(AtomicU64);
+
+impl Default for Alarm {
+    fn default() -> Self {
+        Self(Time::NEVER.0.into())
+    }
+}
+
+impl Alarm {
+    /// A call that came while the worker was still awake counts from `now`.
+    pub(super) fn set(&self, deadline: Time, now: Time) {
+        self.0.update(Relaxed, Relaxed, |called| called.max(now.0).min(deadline.0));
+    }
+
+    pub(super) fn call(&self, now: Time) {
+        self.0.fetch_min(now.0, Relaxed);
+    }
+
+    pub(super) fn take(&self) -> Time {
+        Time(self.0.swap(Time::NEVER.0, Relaxed))
+    }
 }
 
 impl Post {
@@ -169,10 +194,15 @@ impl Scheduler {
             |lane, from, kind| Spell { lane, from, to: now, length: now.since(from), kind };
         self.update(|synced| {
             for seat in &synced.seats {
-                if let Some(from @ 1..) =
-                    seat.post.as_ref().map(|post| post.busy_since.load(Relaxed))
-                {
-                    visit(&ongoing(seat.lane, Time(from), SpellKind::Busy));
+                let Some(post) = &seat.post else { continue };
+                let due = Time(post.alarm.0.load(Relaxed));
+                match post.busy_since.load(Relaxed) {
+                    // Another worker has had to do its work.
+                    0 if now.since(due) >= NOTABLE && self.clock.is_real() => {
+                        visit(&ongoing(seat.lane, due, SpellKind::NotRun));
+                    }
+                    0 => {}
+                    from => visit(&ongoing(seat.lane, Time(from), SpellKind::Busy)),
                 }
             }
             for Stretch { lane, task, from, .. } in synced.stretches() {

@@ -32,7 +32,8 @@ impl Burst {
     }
 
     pub(super) fn slept(&mut self, span: Duration) {
-        self.short_sleeps = if span < SHORT_SLEEP { self.short_sleeps + 1 } else { 0 };
+        self.short_sleeps =
+            if span < SHORT_SLEEP { self.short_sleeps.saturating_add(1) } else { 0 };
     }
 
     /// Returns once `worker` should pick again, with the time since when that may have been so.

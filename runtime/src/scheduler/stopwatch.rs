@@ -33,6 +33,10 @@ pub(super) struct Stopwatch {
 }
 
 impl Stopwatch {
+    pub(super) fn new(post: Arc<Post>) -> Self {
+        Self { post, ..Self::default() }
+    }
+
     fn take_sample(&self, now: Time) -> Option<Usage> {
         let usage = os::thread_usage()?;
         self.sample.set(Some((now, usage)));

@@ -2,6 +2,7 @@
 
 use super::context::{self, Role, Worker};
 use super::hints::Hints;
+use super::journal::Post;
 use super::lingering::Burst;
 use super::queues::{Pick, Picker};
 use super::{Priority, Runnable, Scheduler, TaskInfo, Time, WorkerId, give_way};
@@ -10,7 +11,6 @@ use crate::shim::Parker;
 use async_task::ScheduleInfo;
 use std::cmp::Ordering;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::task::Wake;
 
@@ -48,8 +48,7 @@ pub(crate) enum Step {
 struct Unparker {
     parker: Parker,
     scheduler: Weak<Scheduler>,
-    /// When it was last called, in nanoseconds.
-    called_at: AtomicU64,
+    post: Arc<Post>,
 }
 
 impl Wake for Unparker {
@@ -59,7 +58,7 @@ impl Wake for Unparker {
 
     fn wake_by_ref(self: &Arc<Self>) {
         if let Some(scheduler) = self.scheduler.upgrade().filter(|s| s.journal.is_timing()) {
-            self.called_at.store(scheduler.clock.now().0, Relaxed);
+            self.post.alarm.call(scheduler.clock.now());
         }
         self.parker.unpark();
     }
@@ -67,9 +66,10 @@ impl Wake for Unparker {
 
 /// Serves seat `id` until it is dismissed.
 pub(crate) fn run_worker(scheduler: Arc<Scheduler>, id: WorkerId) {
-    let (parker, called_at) = (Parker::for_this_thread(), Time::NEVER.0.into());
-    let unparker = Arc::new(Unparker { parker, scheduler: Arc::downgrade(&scheduler), called_at });
-    let worker = Rc::new(Worker::new(scheduler, id, unparker.clone().into()));
+    let (parker, post) = (Parker::for_this_thread(), Arc::<Post>::default());
+    let unparker = Arc::new(Unparker { parker, scheduler: Arc::downgrade(&scheduler), post });
+    let worker = Worker::at_post(scheduler, id, unparker.clone().into(), unparker.post.clone());
+    let worker = Rc::new(worker);
     let _entered = context::enter(Role::Worker(worker.clone()));
     let (clock, mut burst) = (&worker.scheduler.clock, Burst::default());
     // With several lanes it would keep a CPU from those below. Under loom no time passes.
@@ -78,11 +78,11 @@ pub(crate) fn run_worker(scheduler: Arc<Scheduler>, id: WorkerId) {
         match worker.step(may_linger && burst.is_on()) {
             Step::GoOn => {}
             Step::SleepUntil(deadline) => {
-                let fell_asleep = may_linger.then(|| worker.now());
+                let fell_asleep = worker.now();
+                unparker.post.alarm.set(deadline, fell_asleep);
                 clock.park_until(&unparker.parker, deadline);
-                let called_at = Time(unparker.called_at.swap(Time::NEVER.0, Relaxed));
-                worker.wakes(deadline.min(called_at));
-                fell_asleep.into_iter().for_each(|at| burst.slept(worker.now().since(at)));
+                worker.wakes(unparker.post.alarm.take());
+                burst.slept(worker.now().since(fell_asleep));
             }
             Step::Linger => worker.wakes(burst.linger(&worker)),
             Step::Leave => return,

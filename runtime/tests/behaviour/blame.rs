@@ -169,6 +169,28 @@ fn workers_that_the_os_did_not_run_are_not_blamed_on_a_stage() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_worker_that_has_yet_to_get_its_cpu_back_is_not_taken_for_overload() {
+    use crate::lanes::{first_cpu, realtime};
+    use std::time::Instant;
+
+    let (_turn, Some(mode)) = (first_cpu(), realtime(42, 42)) else { return };
+    let cpu = [crate::threads::allowed_cpus()[0]];
+    let other = Runtime::builder().cpus(cpu).preemption(mode).build().unwrap();
+    let runtime = Runtime::builder().cpus(cpu).build().unwrap();
+    let dag = runtime.dag("control").period(ms(10)).offset(ms(100));
+    let control = dag.spawn_periodic(|_| async {}).unwrap();
+    runtime.block_on(runtime.spawn(async {})).unwrap();
+    // It asks while it still has the CPU, so the worker cannot have noted anything.
+    let hog = other.spawn_with_priority(rate(1), async move {
+        let start = Instant::now();
+        while start.elapsed() < ms(300) {}
+        control.stats().blames
+    });
+    assert_eq!(other.block_on(hog).unwrap()[0].delay, Delay::WorkersNotRun);
+}
+
 #[test]
 fn a_cap_is_suggested_where_it_could_leave_a_worker_free() {
     let mut sim = simulation(2);
