@@ -22,6 +22,11 @@ pub(crate) fn shielded(action: impl FnOnce()) {
     drop(catch(action));
 }
 
+/// A collection would go on dropping while it unwinds, and abort the process at a second panic.
+pub(crate) fn drop_each(values: impl IntoIterator) {
+    values.into_iter().for_each(|value| shielded(|| drop(value)));
+}
+
 pub(crate) fn catch<T>(action: impl FnOnce() -> T) -> Result<T, Panic> {
     catch_unwind(AssertUnwindSafe(action)).map_err(|payload| Panic(Some(payload)))
 }

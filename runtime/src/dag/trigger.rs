@@ -37,6 +37,7 @@ impl<S: Stream> Trigger<S> {
         let values = VecDeque::new();
         let mut trigger = Self { seat, outputs, arrivals, values, is_full: false, watchdog };
         poll_fn(|cx| trigger.poll(cx)).await;
+        fault::drop_each(trigger.values.drain(..));
     }
 
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
@@ -46,8 +47,7 @@ impl<S: Stream> Trigger<S> {
             return Poll::Ready(());
         }
         // Those before it were cancelled by a pause.
-        let cancelled = self.values.drain(..self.place_of(self.seat.assignment().job.index));
-        cancelled.for_each(|value| fault::shielded(|| drop(value)));
+        fault::drop_each(self.values.drain(..self.place_of(self.seat.assignment().job.index)));
         let (_, value) = self.values.pop_front().expect("every release has its value");
         let packed = fault::catch(|| self.outputs.pack(value));
         self.outputs.send(packed.ok().flatten());

@@ -39,6 +39,8 @@ pub(crate) struct Worker {
     /// The next task to be polled on this thread is the one that it picked.
     pub(super) has_picked: Cell<bool>,
     pub(crate) task: RefCell<Option<Arc<TaskInfo>>>,
+    /// The address of that task's waker.
+    pub(crate) own_waker: Cell<usize>,
     /// The current task, once it has ended. The next pick takes it off the live list.
     pub(super) ended: Cell<Option<Arc<TaskInfo>>>,
     /// Inside [`hand_over`].
@@ -89,10 +91,22 @@ pub(super) fn lane_in(scheduler: &Scheduler) -> Option<LaneId> {
     Some(worker_of(scheduler)?.lane.get())
 }
 
-/// Whether this thread is a worker of a runtime that has one lane.
+/// The worker, if `waker` is that of the task that it is polling, and so runs none of users' code.
 #[inline]
-pub(crate) fn is_in_only_lane() -> bool {
-    worker().is_some_and(|worker| !worker.scheduler.has_several_lanes())
+fn worker_with(waker: &Waker) -> Option<Rc<Worker>> {
+    worker().filter(|worker| {
+        worker.own_waker.get() == waker.data().addr() && worker.task.borrow().is_some()
+    })
+}
+
+#[inline]
+pub(crate) fn is_own_waker(waker: &Waker) -> bool {
+    worker_with(waker).is_some()
+}
+
+#[inline]
+pub(crate) fn is_own_waker_in_only_lane(waker: &Waker) -> bool {
+    worker_with(waker).is_some_and(|worker| !worker.scheduler.has_several_lanes())
 }
 
 /// Gives `None` outside a task.
@@ -119,11 +133,15 @@ pub(crate) fn begin_poll(task: &mut Option<Arc<TaskInfo>>) -> Option<Rc<Worker>>
     })
 }
 
-/// Leaves the wake of whoever awaits the task that has just ended to this worker's next pick.
+/// Leaves the wake of the task that awaits `ended` to this worker's next pick.
 #[inline]
-pub(crate) fn hand_over_to_joiner(worker: &Worker) {
-    worker.handed_over_at.set(worker.mark());
-    worker.handing_over.set(true);
+pub(crate) fn hand_over_to_joiner(worker: &Worker, ended: &TaskInfo) {
+    if ended.is_joined_by_task() {
+        worker.handed_over_at.set(worker.closed_at().unwrap_or_else(|| worker.now()));
+        worker.handing_over.set(true);
+    } else {
+        worker.forget_close();
+    }
 }
 
 /// Takes that back, because users' code is about to run after all.
@@ -176,6 +194,7 @@ impl Worker {
         Self {
             clock: QuickClock::default(),
             has_picked: Cell::new(false),
+            own_waker: Cell::new(0),
             scheduler,
             id,
             lane,

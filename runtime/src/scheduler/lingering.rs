@@ -53,7 +53,11 @@ impl Burst {
             let has_refilled = std::mem::replace(&mut refills, hints.refills()) != refills;
             let is_left = is_ready && was_ready && !has_refilled;
             if is_left || outlook.next_deadline <= now || now.since(start) >= LONGEST {
-                return looked_at;
+                return if is_ready {
+                    looked_at
+                } else {
+                    outlook.next_deadline.clamp(looked_at, now)
+                };
             }
             if has_refilled || is_ready {
                 active_at = now;

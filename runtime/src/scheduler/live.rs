@@ -81,6 +81,8 @@ pub(crate) struct TaskInfo {
     hurried: plain::AtomicBool,
     /// Its handle has aborted it, rather than shutdown. Ordered by `end_by`.
     withdrawn: plain::AtomicBool,
+    /// Its handle was last polled with a redag task's own waker. It orders nothing.
+    joined_by_task: plain::AtomicBool,
 }
 
 impl TaskInfo {
@@ -99,6 +101,7 @@ impl TaskInfo {
             queued: false.into(),
             hurried: false.into(),
             withdrawn: false.into(),
+            joined_by_task: false.into(),
         }
     }
 
@@ -143,6 +146,16 @@ impl TaskInfo {
 
     pub(crate) fn is_withdrawn(&self) -> bool {
         self.is_aborted() && self.withdrawn.load(Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn set_joined_by_task(&self, is_task: bool) {
+        self.joined_by_task.store(is_task, Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn is_joined_by_task(&self) -> bool {
+        self.joined_by_task.load(Relaxed)
     }
 
     pub(super) fn set_hurried(&self) {

@@ -101,6 +101,11 @@ impl Worker {
         }
     }
 
+    #[inline]
+    pub(super) fn closed_at(&self) -> Option<Time> {
+        self.stopwatch.closed_at.get()
+    }
+
     /// For when more than the scheduler's own work comes before the next pick.
     pub(crate) fn forget_close(&self) {
         self.stopwatch.closed_at.set(None);

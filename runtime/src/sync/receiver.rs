@@ -4,6 +4,7 @@ use super::TryRecvError;
 use super::channel::{Channel, Message};
 use super::trail::{self, Courtesy, Feed, Trail};
 use super::waiters::wake;
+use crate::fault;
 use crate::task::{assert_may_block, block};
 use futures::Stream;
 use futures::stream::FusedStream;
@@ -148,6 +149,8 @@ impl<T> Drop for Receiver<T> {
         state.dropped += (unread.as_ref().map_or(0, |queue| queue.len()) + parcels) as u64;
         drop(state);
         senders.iter_mut().for_each(|sender| wake(sender.waker.take()));
+        fault::drop_each(unread.into_iter().flatten());
+        fault::drop_each(senders);
     }
 }
 

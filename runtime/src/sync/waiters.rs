@@ -79,8 +79,8 @@ impl<P> Waiters<P> {
 pub(super) struct Listener {
     waker: Option<Waker>,
     /// It stays until the reader has a value, so that each sender wakes it. Otherwise all would rely
-    /// on the first, who may have been preempted before doing so. A task in a runtime of one lane
-    /// gains nothing by that, since its own waker relies on the first call too.
+    /// on the first, who may have been preempted before doing so. With one lane a task's own waker
+    /// gains nothing by that, since it relies on the first call too.
     stays: bool,
 }
 
@@ -95,7 +95,7 @@ impl Listener {
 
     #[inline]
     pub(super) fn of(waker: &Waker) -> Self {
-        Self { waker: Some(waker.clone()), stays: !context::is_in_only_lane() }
+        Self { waker: Some(waker.clone()), stays: !context::is_own_waker_in_only_lane(waker) }
     }
 
     #[inline]

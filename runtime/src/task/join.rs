@@ -80,6 +80,7 @@ impl<T> Future for JoinHandle<T> {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         ready!(poll_give_way(cx));
+        self.info().set_joined_by_task(context::is_own_waker(cx.waker()));
         let task = self.task.as_mut().expect("present until the drop");
         let mut outcome = ready!(Pin::new(task).poll(cx));
         Poll::Ready(outcome.0.take().expect("an outcome is claimed once"))

@@ -64,6 +64,7 @@ impl<F: Future> Future for Harness<F> {
             true => this.waker.get_or_insert_with(|| info.waker(cx.waker().clone())),
             false => cx.waker(),
         };
+        worker.iter().for_each(|worker| worker.own_waker.set(waker.data().addr()));
         // An abort ends only a stage's job. The stage itself goes on to its stop hook.
         let is_cancelled = !info.is_stage() && info.is_aborted();
         let polled = this.future.poll_unless(is_cancelled, &mut Context::from_waker(waker));
@@ -76,7 +77,7 @@ impl<F: Future> Future for Harness<F> {
         };
         // It stays marked as polling, since its output's destructor may be what is stuck.
         let result = result.map_err(|interrupted| error_of(info, interrupted));
-        worker.as_deref().into_iter().for_each(context::hand_over_to_joiner);
+        worker.iter().for_each(|worker| context::hand_over_to_joiner(worker, info));
         Poll::Ready(Outcome::new(result))
     }
 }

@@ -125,7 +125,7 @@ fn a_stage_that_never_returns_is_reported_and_logged_while_it_is_stuck() {
     let (hold, released) = mpsc::channel::<()>();
     let victim = runtime.dag("victim").period(ms(50)).spawn_periodic(|_| async {}).unwrap();
     let mut dag = runtime.dag("driver").period(HOUR);
-    dag.source_with("read", released, async |released, _| released.recv());
+    dag.source_with("read", released, async |released, _| released.recv().ok());
     dag.spawn().unwrap();
     wait_until(|| !logged.containing("driver/read is stuck: it has held a worker").is_empty());
     wait_until(|| {

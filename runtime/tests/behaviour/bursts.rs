@@ -1,8 +1,10 @@
-//! Work still finds a worker when a burst of wake-ups has kept one awake.
+//! Work still finds a worker when a burst of wake-ups has kept one awake, and when a task ends.
 
 use crate::rig::*;
+use futures::FutureExt;
 use redag::{Handle, Runtime};
 use std::sync::mpsc;
+use std::task::Context;
 
 /// Wakes an idle worker thousands of times, mostly for nothing.
 async fn burst(runtime: &Handle) {
@@ -70,4 +72,28 @@ fn a_wake_from_an_unclaimed_outputs_destructor_does_not_wait_for_it() {
     go.push(()).unwrap();
     rig.log.wait_for("dropped");
     assert_eq!(rig.log.take(), ["waiting", "woken", "dropped"]);
+}
+
+#[test]
+fn a_wake_from_a_joiners_foreign_waker_does_not_wait_for_it() {
+    let rig = Rig::new(2);
+    let ((wake, mut woken), (go, mut gone)) = (rig.keep_last(1), rig.keep_last(1));
+    let log = rig.log.clone();
+    rig.spawn(async move {
+        log.push("waiting");
+        woken.recv().await;
+        log.push("woken");
+    });
+    rig.log.wait_for("waiting");
+    let log = rig.log.clone();
+    let waker = waker_calling(move || {
+        wake.push(()).unwrap();
+        log.wait_for("woken");
+        log.push("returned");
+    });
+    let mut task = rig.spawn(async move { gone.recv().await });
+    assert!(task.poll_unpin(&mut Context::from_waker(&waker)).is_pending());
+    go.push(()).unwrap();
+    rig.log.wait_for("returned");
+    assert_eq!(rig.log.take(), ["waiting", "woken", "returned"]);
 }

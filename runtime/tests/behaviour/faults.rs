@@ -1,9 +1,11 @@
 //! A panic or error fails one task or job, and is reported with its name.
 
 use crate::rig::*;
+use futures::{FutureExt, StreamExt};
 use redag::OnFailure;
 use redag::monitor::Cause;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 /// What redag has logged, in all tests.
 pub static LOGGED: LazyLock<Log> = LazyLock::new(|| {
@@ -175,4 +177,35 @@ fn a_job_that_panics_as_it_is_cancelled_is_followed_by_its_stop_hook() {
         dag.stats().last_failure.unwrap().to_string(),
         "job 0 of bomb/stage panicked: planned"
     );
+}
+
+#[test]
+fn several_unread_messages_may_panic_in_their_destructors() {
+    let (mut sim, log) = (simulation(1), Log::default());
+    let filled = || {
+        let (sender, receiver) = sim.keep_last(4);
+        for _ in 0..3 {
+            let log = log.clone();
+            let bomb = on_drop(move || {
+                log.push("dropped");
+                panic!("planned");
+            });
+            assert!(sender.push((ms(1), bomb)).is_ok());
+        }
+        (sender, receiver)
+    };
+    drop(filled());
+
+    let ((_open, held), silent) = (filled(), futures::stream::pending::<(Duration, ())>());
+    let mut join = redag::sync::join::by_stamp(ms(1), 4, (held, silent));
+    assert!(join.next().now_or_never().is_none());
+    drop(join);
+
+    let ((_open, events), mut dag) = (filled(), sim.dag("backlog").period(ms(1)));
+    let event = dag.trigger("event", events);
+    dag.stage("slow", &event, async |event| hold(event).await);
+    dag.spawn().unwrap();
+    sim.run_for(ms(1));
+    drop(sim);
+    assert_eq!(log.take().len(), 9);
 }

@@ -199,3 +199,50 @@ fn a_wide_join_polls_only_the_inputs_that_have_news() {
     assert_eq!(ready(&mut any).into_iter().map(|(fired, _)| fired).collect::<Vec<_>>(), [200]);
     assert_eq!(polls.take(), ["200", "200"]);
 }
+
+#[test]
+fn an_inputs_timer_follows_the_join_to_another_priority() {
+    let mut sim = simulation(1);
+    let tick = stream::once(async { redag::time::sleep(ms(50)).await });
+    let mut any = join::any((tick, stream::pending::<()>()));
+    let polled = sim.spawn(async move { (any.next().now_or_never().is_none(), any) });
+    let (was_pending, mut any) = sim.block_on(polled).unwrap();
+    let start = sim.block_on(async { redag::time::now() });
+    let urgent = sim.spawn_with_priority(rate(1), async move {
+        any.next().await;
+        since(start)
+    });
+    sim.spawn_with_priority(rate(100), work(ms(800)).checkpoint_every(ms(1)));
+    assert_eq!((was_pending, sim.block_on(urgent).unwrap()), (true, 50));
+}
+
+#[test]
+fn a_sender_that_is_held_up_before_its_wake_hides_no_later_message() {
+    let rig = Rig::new(1);
+    let ((first, mut firsts), (second, seconds)) = (rig.keep_last(4), rig.keep_last(4));
+    let log = rig.log.clone();
+    let firsts = stream::poll_fn(move |cx| {
+        let (log, join) = (log.clone(), cx.waker().clone());
+        let waker = waker_calling(move || {
+            if !log.has("held up") {
+                log.push("held up");
+                log.wait_for("go on");
+            }
+            join.wake_by_ref();
+        });
+        firsts.poll_next_unpin(&mut std::task::Context::from_waker(&waker))
+    });
+    let fired =
+        rig.spawn(join::any((firsts, seconds)).map(|(fired, _)| fired).take(3).collect::<Vec<_>>());
+    rig.settle();
+    std::thread::scope(|scope| {
+        scope.spawn(|| first.push(()).unwrap());
+        rig.log.wait_for("held up");
+        first.push(()).unwrap();
+        rig.advance(ms(1));
+        second.push(()).unwrap();
+        rig.settle();
+        rig.log.push("go on");
+    });
+    assert_eq!(rig.block_on(fired).unwrap(), [0, 0, 1]);
+}

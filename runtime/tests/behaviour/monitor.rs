@@ -176,3 +176,22 @@ fn a_reset_forgets_a_run_of_misses_that_is_still_going_on() {
     sim.run_for(ms(200));
     assert_eq!((dag.stats().missed, dag.stats().most_consecutive_misses), (1, 1));
 }
+
+#[test]
+fn a_stage_that_joins_a_task_from_before_the_first_dag_waits_for_no_worker() {
+    let rig = Rig::new(2);
+    let ((hold, released), log) = (std::sync::mpsc::channel::<()>(), rig.log.clone());
+    let early = rig.spawn(async move {
+        log.push("began");
+        released.recv().ok();
+    });
+    rig.log.wait_for("began");
+    let dag = rig.spawn_periodic_with(HOUR, Some(early), async |early, _| {
+        early.take().unwrap().await.unwrap();
+    });
+    rig.advance(ms(200));
+    drop(hold);
+    wait_until(|| dag.stats().completed == 1);
+    let stage = &dag.stats().stages[0];
+    assert_eq!((stage.awaiting, stage.waiting_for_worker), (ms(200), ms(0)));
+}

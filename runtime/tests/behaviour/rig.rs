@@ -176,11 +176,17 @@ impl Drop for OnDrop {
 
 /// A waker that does nothing but keep `value` alive.
 pub fn waker_owning<T: Send + Sync + 'static>(value: T) -> Waker {
-    struct Owner<T>(T);
-    impl<T> Wake for Owner<T> {
-        fn wake(self: Arc<Self>) {}
+    waker_calling(move || _ = std::hint::black_box(&value))
+}
+
+pub fn waker_calling(action: impl Fn() + Send + Sync + 'static) -> Waker {
+    struct Caller<F>(F);
+    impl<F: Fn()> Wake for Caller<F> {
+        fn wake(self: Arc<Self>) {
+            self.0();
+        }
     }
-    Arc::new(Owner(value)).into()
+    Arc::new(Caller(action)).into()
 }
 
 /// Waits for ever, and keeps `value` until it is dropped.

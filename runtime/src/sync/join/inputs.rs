@@ -3,13 +3,14 @@
 use super::bell::Bell;
 use super::streams::Stores;
 use super::{Rule, matching};
-use crate::scheduler::give_way;
+use crate::scheduler::{Priority, context, give_way};
 use crate::sync::Stamp;
 use crate::sync::trail::{Feed, Trail};
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
@@ -47,6 +48,8 @@ pub(super) struct Inputs<T> {
     bell: Bell,
     /// Those that may have a next message, which has not been read.
     unknown: FixedBitSet,
+    /// The priority and the runtime's address at the last read.
+    reader: Option<(Priority, usize)>,
     /// Those with a next message, by its arrival and then by the order of reading.
     ready: BinaryHeap<Reverse<(Instant, u64, usize)>>,
     serial: u64,
@@ -67,17 +70,22 @@ impl<T> Inputs<T> {
             let (held, next, trail, source, has_ended) = Default::default();
             Input { waker: bell.waker_for(place), held, next, trail, source, has_ended }
         };
-        let (inputs, mut unknown) =
+        let (inputs, unknown) =
             ((0..count).map(input).collect(), FixedBitSet::with_capacity(count));
-        unknown.insert_range(..);
-        let (ready, serial, holding, ended, fired, news) = Default::default();
-        Self { stores, inputs, bell, unknown, ready, serial, holding, ended, fired, news }
+        let (reader, ready, serial, holding, ended, fired, news) = Default::default();
+        Self { stores, inputs, bell, unknown, reader, ready, serial, holding, ended, fired, news }
     }
 
     /// Takes in the message that arrived first.
     pub(super) fn read(&mut self, cx: &mut Context<'_>, rule: Rule) -> Read {
         if give_way::to_scheduler() {
             return Read::GaveWay;
+        }
+        // An input's timer moves to another priority or runtime only when it is polled.
+        let runtime = context::with_role(|role| Arc::as_ptr(role.scheduler()).addr());
+        let reader = (context::priority(), runtime.unwrap_or(0));
+        if self.reader.replace(reader) != Some(reader) {
+            self.unknown.insert_range(..);
         }
         self.bell.answer(&mut self.unknown, cx.waker());
         while let Some(place) = self.unknown.minimum() {

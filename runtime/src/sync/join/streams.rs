@@ -1,5 +1,6 @@
 //! What a join can take as its inputs, and where their typed values wait.
 
+use crate::fault::drop_each;
 use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt};
 use std::collections::VecDeque;
@@ -73,6 +74,12 @@ impl<T: Send + 'static> Store<T> {
     }
 }
 
+impl<T> Drop for Store<T> {
+    fn drop(&mut self) {
+        drop_each(self.values.drain(..));
+    }
+}
+
 impl<T> Store<Arc<T>> {
     fn share(&mut self, fires: bool) -> Option<Arc<T>> {
         self.has_fired |= fires;
@@ -90,7 +97,7 @@ impl<T: Send + 'static> AnyStore for Store<T> {
     }
 
     fn drop_oldest(&mut self, count: usize) {
-        self.values.drain(..count);
+        drop_each(self.values.drain(..count));
     }
 
     fn close(&mut self) {
