@@ -8,12 +8,11 @@ use super::context::Worker;
 use super::{Priority, Time};
 use std::time::Duration;
 
-/// A burst is this many sleeps in a row, each shorter than [`SHORT_SLEEP`].
-const BURST: u32 = 8;
-const SHORT_SLEEP: Duration = Duration::from_micros(30);
+/// A burst is this many sleeps in a row, each cut short within [`PATIENCE`].
+const BURST: u32 = 4;
 
 /// Each look takes a cache line from the busy workers.
-const BETWEEN_LOOKS: Duration = Duration::from_micros(1);
+const BETWEEN_LOOKS: Duration = Duration::from_micros(2);
 
 /// The burst is over once nothing has become ready for this long.
 const PATIENCE: Duration = Duration::from_micros(10);
@@ -31,9 +30,8 @@ impl Burst {
         self.short_sleeps >= BURST
     }
 
-    pub(super) fn slept(&mut self, span: Duration) {
-        self.short_sleeps =
-            if span < SHORT_SLEEP { self.short_sleeps.saturating_add(1) } else { 0 };
+    pub(super) fn was_called_after(&mut self, span: Duration) {
+        self.short_sleeps = if span < PATIENCE { self.short_sleeps.saturating_add(1) } else { 0 };
     }
 
     /// Returns once `worker` should pick again, with the time since when that may have been so.

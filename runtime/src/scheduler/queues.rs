@@ -52,6 +52,7 @@ impl<T> Queues<T> {
         self.lane_mut(self.map.lane_of(priority));
     }
 
+    #[inline(always)]
     pub(super) fn pick(&mut self, lane: LaneId, picker: Picker) -> Pick<T> {
         let Picker { worker, now, would_linger } = picker;
         let top_ready = self.ready.top(self.map.span(lane));
@@ -139,7 +140,7 @@ impl<T> Queues<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn outlook(&self, lane: LaneId) -> Outlook {
         let (span, timers) = (self.map.span(lane), &self.lanes[lane].timers);
         let top = self.ready.top(span).max(timers.top_due());

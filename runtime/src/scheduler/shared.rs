@@ -50,6 +50,7 @@ impl Synced {
         self.queues.push(runnable.metadata().priority(), runnable);
     }
 
+    #[inline(always)]
     fn pick(&mut self, lane: LaneId, picker: Picker) -> Pick<Runnable> {
         let pick = self.queues.pick(lane, picker);
         if let Pick::Run(runnable) = &pick {
@@ -183,24 +184,24 @@ impl Scheduler {
 
     /// Takes in what a worker's last poll left behind, and tells it what to do next, with the lane
     /// that it serves. `None` ends the worker.
+    #[inline(always)]
     pub(super) fn pick(
         &self,
         picker: Picker,
         woken: &mut Vec<Runnable>,
         ended: Option<Arc<TaskInfo>>,
     ) -> Option<(LaneId, Pick<Runnable>)> {
-        let (pick, _ended) = self.update(|synced| {
+        let mut _removed = None;
+        self.update(|synced| {
             woken.drain(..).for_each(|runnable| synced.push(runnable));
-            let ended = ended.as_deref().map(|task| {
+            if let Some(task) = &ended {
                 synced.queues.remove_task(task.own_priority());
-                let task = synced.live.remove(task);
+                _removed = Some(synced.live.remove(task));
                 synced.after_task_ended();
-                task
-            });
+            }
             let Seat { lane, dismissed, .. } = synced.seats[picker.worker];
-            ((!dismissed).then(|| (lane, synced.pick(lane, picker))), ended)
-        });
-        pick
+            (!dismissed).then(|| (lane, synced.pick(lane, picker)))
+        })
     }
 
     /// Applies `change` under the lock, then wakes the workers and publishes the hints that it

@@ -57,7 +57,7 @@ impl Wake for Unparker {
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        if let Some(scheduler) = self.scheduler.upgrade().filter(|s| s.journal.is_timing()) {
+        if let Some(scheduler) = self.scheduler.upgrade() {
             self.post.alarm.call(scheduler.clock.now());
         }
         self.parker.unpark();
@@ -81,8 +81,9 @@ pub(crate) fn run_worker(scheduler: Arc<Scheduler>, id: WorkerId) {
                 let fell_asleep = worker.now();
                 unparker.post.alarm.set(deadline, fell_asleep);
                 clock.park_until(&unparker.parker, deadline);
-                worker.wakes(unparker.post.alarm.take());
-                burst.slept(worker.now().since(fell_asleep));
+                let due = unparker.post.alarm.take();
+                worker.wakes(due);
+                burst.was_called_after(due.since(fell_asleep));
             }
             Step::Linger => worker.wakes(burst.linger(&worker)),
             Step::Leave => return,
