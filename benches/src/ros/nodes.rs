@@ -28,7 +28,7 @@ pub fn plain(name: &str) -> Result<r2r::Node> {
 
 pub fn wait_for_subscriber(subscribers: impl Fn() -> usize) -> Result<()> {
     let start = Instant::now();
-    while subscriber_count() == 0 {
+    while subscribers() == 0 {
         ensure!(start.elapsed() < DISCOVERY_LIMIT, "no subscriber came in {DISCOVERY_LIMIT:?}");
         std::thread::sleep(Duration::from_millis(5));
     }

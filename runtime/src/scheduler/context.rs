@@ -1,6 +1,6 @@
 //! What the current thread is to the scheduler: a worker, a caller of `block_on`, or neither.
 
-use super::journal::Post;
+use super::post::Post;
 use super::quick_clock::QuickClock;
 use super::stopwatch::Stopwatch;
 use super::{LaneId, Priority, Runnable, Scheduler, TaskInfo, Time, Timers, WorkerId};

@@ -3,13 +3,14 @@
 //! Only long spells are noted, which makes its lock cheap. Those that are still going on are read
 //! from each worker's post.
 
-use super::recorder::{Batch, Recorder};
+use super::post::Post;
+use super::recorder::Recorder;
 use super::shared::Synced;
 use super::{LaneId, Priority, Scheduler, TaskInfo, TaskName, Time, WorkerId};
 use crate::shim::{Mutex, Parker};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -51,56 +52,6 @@ pub(crate) enum SpellKind {
     NotRun,
     /// A worker was awake.
     Busy,
-}
-
-/// What a worker is doing, for other threads to read. It orders nothing.
-#[derive(Default)]
-#[repr(align(128))]
-pub(super) struct Post {
-    /// The task's key plus one, or zero between polls.
-    task: AtomicUsize,
-    stretch_began: AtomicU64,
-    /// Zero while it sleeps.
-    busy_since: AtomicU64,
-    pub(super) alarm: Alarm,
-    pub(super) polls: Batch,
-}
-
-/// When a worker that sleeps should be up: its deadline, or the first call for it.
-pub(super) struct Alarm(AtomicU64);
-
-impl Default for Alarm {
-    fn default() -> Self {
-        Self(Time::NEVER.0.into())
-    }
-}
-
-impl Alarm {
-    /// A call that came while the worker was still awake counts from `now`.
-    pub(super) fn set(&self, deadline: Time, now: Time) {
-        self.0.update(Relaxed, Relaxed, |called| called.max(now.0).min(deadline.0));
-    }
-
-    pub(super) fn call(&self, now: Time) {
-        self.0.fetch_min(now.0, Relaxed);
-    }
-
-    pub(super) fn take(&self) -> Time {
-        Time(self.0.swap(Time::NEVER.0, Relaxed))
-    }
-}
-
-impl Post {
-    #[inline]
-    pub(super) fn begin_stretch(&self, task: Option<usize>, at: Time) {
-        self.stretch_began.store(at.0, Relaxed);
-        self.task.store(task.map_or(0, |key| key + 1), Relaxed);
-    }
-
-    pub(super) fn set_busy_since(&self, since: Option<Time>) -> Option<Time> {
-        let old = self.busy_since.swap(since.map_or(0, |since| since.0), SeqCst);
-        (old != 0).then_some(Time(old))
-    }
 }
 
 pub(crate) struct Journal {
@@ -170,14 +121,8 @@ impl Journal {
 impl Synced {
     fn stretches(&self) -> impl Iterator<Item = Stretch> {
         self.seats.iter().enumerate().filter_map(|(worker, seat)| {
-            let post = seat.post.as_ref()?;
-            let task = self.live.get(post.task.load(Relaxed).checked_sub(1)?)?.clone();
-            Some(Stretch {
-                worker,
-                lane: seat.lane,
-                task,
-                from: Time(post.stretch_began.load(Relaxed)),
-            })
+            let (key, from) = seat.post.as_ref()?.stretch()?;
+            Some(Stretch { worker, lane: seat.lane, task: self.live.get(key)?.clone(), from })
         })
     }
 }
@@ -195,14 +140,14 @@ impl Scheduler {
         self.update(|synced| {
             for seat in &synced.seats {
                 let Some(post) = &seat.post else { continue };
-                let due = Time(post.alarm.0.load(Relaxed));
-                match post.busy_since.load(Relaxed) {
+                let due = post.alarm.get();
+                match post.busy_since() {
                     // Another worker has had to do its work.
-                    0 if now.since(due) >= NOTABLE && self.clock.is_real() => {
+                    None if now.since(due) >= NOTABLE && self.clock.is_real() => {
                         visit(&ongoing(seat.lane, due, SpellKind::NotRun));
                     }
-                    0 => {}
-                    from => visit(&ongoing(seat.lane, Time(from), SpellKind::Busy)),
+                    None => {}
+                    Some(from) => visit(&ongoing(seat.lane, from, SpellKind::Busy)),
                 }
             }
             for Stretch { lane, task, from, .. } in synced.stretches() {
@@ -241,8 +186,7 @@ impl Scheduler {
     /// Whether every worker sleeps, and none has woken since the last call. If so, the next to wake
     /// unparks the watcher.
     pub(crate) fn is_at_rest(&self) -> bool {
-        let is_busy =
-            |post: &Arc<Post>| post.busy_since.load(SeqCst) != 0 || post.task.load(Relaxed) != 0;
+        let is_busy = |post: &Arc<Post>| post.busy_since().is_some() || post.stretch().is_some();
         !self.journal.is_watcher_called.swap(false, SeqCst)
             && !self.update(|synced| synced.seats.iter().flat_map(|seat| &seat.post).any(is_busy))
     }

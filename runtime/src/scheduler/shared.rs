@@ -2,8 +2,9 @@
 
 use super::closing::Closing;
 use super::hints::{Hints, Outlook};
-use super::journal::{Journal, Post};
+use super::journal::Journal;
 use super::live::LiveTasks;
+use super::post::Post;
 use super::queues::{Pick, Picker, Queues};
 use super::{
     Clock, LaneId, LaneMap, Priority, Runnable, TaskInfo, Time, TimerKey, WorkerId, context,

@@ -5,7 +5,8 @@
 //! and is done only now and then.
 
 use super::context::Worker;
-use super::journal::{NOTABLE, Post, Spell, SpellKind};
+use super::journal::{NOTABLE, Spell, SpellKind};
+use super::post::Post;
 use super::recorder::Record;
 use super::{TaskInfo, Time, give_way};
 use crate::os::{self, Usage};

@@ -2,8 +2,8 @@
 
 use super::context::{self, Role, Worker};
 use super::hints::Hints;
-use super::journal::Post;
 use super::lingering::Burst;
+use super::post::Post;
 use super::queues::{Pick, Picker};
 use super::{Priority, Runnable, Scheduler, TaskInfo, Time, WorkerId, give_way};
 use crate::fault::shielded;

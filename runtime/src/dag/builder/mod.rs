@@ -1,5 +1,6 @@
 //! Describing a DAG.
 
+mod planning;
 mod reminder;
 mod stages;
 mod timing;
