@@ -68,7 +68,7 @@ pub fn run(Options { scenarios, seconds, rounds, json }: Options) -> Result<Stri
 fn measure(run: Run) -> Result<Figures> {
     if run.case.contender == Contender::RedagRealtime {
         // Here a refusal keeps its type, which tells it from a failure.
-        nodes::runtime(run.case.contender).build()?;
+        drop(nodes::runtime(run.case.contender).build()?);
     }
     Ok(match run.case.scenario {
         Scenario::Idle | Scenario::Clouds | Scenario::Load => {

@@ -2,9 +2,10 @@
 
 use crate::rig::*;
 use futures::FutureExt;
-use redag::{Handle, Runtime};
+use redag::sync::Receiver;
+use redag::{Handle, JoinHandle, Runtime};
 use std::sync::mpsc;
-use std::task::Context;
+use std::task::{Context, Waker};
 
 /// Wakes an idle worker thousands of times, mostly for nothing.
 async fn burst(runtime: &Handle) {
@@ -49,10 +50,13 @@ fn an_endless_burst_does_not_starve_lower_work_while_a_worker_is_free() {
     assert!(runtime.block_on(endless).unwrap_err().is_cancelled());
 }
 
-#[test]
-fn a_wake_from_an_unclaimed_outputs_destructor_does_not_wait_for_it() {
+/// `end` spawns a task that ends on a message, and then calls the waker that it is given. That wakes
+/// another task, and blocks until it has run.
+fn wakes_at_the_end_of_a_task(
+    end: impl FnOnce(&Rig, Waker, Receiver<()>) -> Option<JoinHandle<()>>,
+) {
     let rig = Rig::new(2);
-    let ((wake, mut woken), (go, mut gone)) = (rig.keep_last(1), rig.keep_last(1));
+    let ((wake, mut woken), (go, gone)) = (rig.keep_last(1), rig.keep_last(1));
     let log = rig.log.clone();
     rig.spawn(async move {
         log.push("waiting");
@@ -61,39 +65,36 @@ fn a_wake_from_an_unclaimed_outputs_destructor_does_not_wait_for_it() {
     });
     rig.log.wait_for("waiting");
     let log = rig.log.clone();
-    drop(rig.spawn(async move {
-        gone.recv().await;
-        on_drop(move || {
-            wake.push(()).unwrap();
-            log.wait_for("woken");
-            log.push("dropped");
-        })
-    }));
-    go.push(()).unwrap();
-    rig.log.wait_for("dropped");
-    assert_eq!(rig.log.take(), ["waiting", "woken", "dropped"]);
-}
-
-#[test]
-fn a_wake_from_a_joiners_foreign_waker_does_not_wait_for_it() {
-    let rig = Rig::new(2);
-    let ((wake, mut woken), (go, mut gone)) = (rig.keep_last(1), rig.keep_last(1));
-    let log = rig.log.clone();
-    rig.spawn(async move {
-        log.push("waiting");
-        woken.recv().await;
-        log.push("woken");
-    });
-    rig.log.wait_for("waiting");
-    let log = rig.log.clone();
-    let waker = waker_calling(move || {
+    let blocker = waker_calling(move || {
         wake.push(()).unwrap();
         log.wait_for("woken");
         log.push("returned");
     });
-    let mut task = rig.spawn(async move { gone.recv().await });
-    assert!(task.poll_unpin(&mut Context::from_waker(&waker)).is_pending());
+    let _task = end(&rig, blocker, gone);
     go.push(()).unwrap();
     rig.log.wait_for("returned");
     assert_eq!(rig.log.take(), ["waiting", "woken", "returned"]);
+}
+
+#[test]
+fn a_wake_from_an_unclaimed_outputs_destructor_does_not_wait_for_it() {
+    wakes_at_the_end_of_a_task(|rig, blocker, mut gone| {
+        let mut task = rig.spawn(async move {
+            gone.recv().await;
+            on_drop(move || blocker.wake())
+        });
+        // A task that has polled the handle would be handed over to.
+        rig.block_on(rig.spawn(async move { assert!(futures::poll!(&mut task).is_pending()) }))
+            .unwrap();
+        None
+    });
+}
+
+#[test]
+fn a_wake_from_a_joiners_foreign_waker_does_not_wait_for_it() {
+    wakes_at_the_end_of_a_task(|rig, blocker, mut gone| {
+        let mut task = rig.spawn(async move { gone.recv().await.unwrap() });
+        assert!(task.poll_unpin(&mut Context::from_waker(&blocker)).is_pending());
+        Some(task)
+    });
 }
