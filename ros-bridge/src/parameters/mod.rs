@@ -55,7 +55,7 @@ impl Node {
     {
         let (sender, latest) = self.latest();
         let refused = |reason| Error::Parameters { node: self.name().to_owned(), reason };
-        for name in self.0.parameters.stage_cost(sender, validate).map_err(refused)? {
+        for name in self.0.parameters.declare(sender, validate).map_err(refused)? {
             log::warn!(target: self.logger_name(), "{name:?} was given, but is no parameter of this node");
         }
         Ok(Parameters(latest))

@@ -36,7 +36,7 @@ impl Store {
     }
 
     /// Returns the names that were given and that `P` does not have.
-    pub(super) fn stage_cost<P: Default + Serialize + DeserializeOwned + Send + Sync + 'static>(
+    pub(super) fn declare<P: Default + Serialize + DeserializeOwned + Send + Sync + 'static>(
         &self,
         sender: LatestSender<P>,
         mut validate: impl FnMut(&P) -> Refusable + Send + 'static,

@@ -28,7 +28,7 @@ impl Default for Range {
     }
 }
 
-fn stage_cost(node: &Node) -> redag_ros::Result<Parameters<Settings>> {
+fn declare(node: &Node) -> redag_ros::Result<Parameters<Settings>> {
     node.parameters(|Settings { speed, .. }: &Settings| match speed.low <= speed.high {
         true => Ok(()),
         false => Err("speed.low is above speed.high".into()),
