@@ -14,7 +14,8 @@ fn a_signal_runs_the_stop_hooks_whatever_the_main_thread_is_doing() {
         let (_ros, node) = redag_ros::start(&name, Runtime::builder()).unwrap();
         let out = node.queued_publisher("out", QOS, rate(10)).unwrap();
         let mut dag = node.dag("drive").period(ms(10));
-        let drive = dag.source_with("drive", out, async |out, _| out.publish(Int32 { data: 1 }));
+        let drive =
+            dag.try_source_with("drive", out, async |out, _| Ok(out.publish(Int32 { data: 1 })?));
         dag.on_stop(&drive, async |out| out.publish(Int32 { data: 0 }).unwrap());
         dag.spawn().unwrap();
         std::thread::sleep(2 * PATIENCE);

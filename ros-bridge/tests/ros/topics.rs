@@ -85,8 +85,8 @@ fn a_message_releases_a_dag_from_its_arrival_and_a_cell_keeps_its_age() {
     let latest = node.subscribe_latest::<Int32>("numbers", QOS, rate(10)).unwrap();
     let (mut dag, (ran, jobs)) = (node.dag("echo").period(ms(10)), mpsc::channel());
     let number = node.trigger::<Int32>(&mut dag, "numbers", QOS.keep_last(1)).unwrap();
-    dag.stage("note", (&number, redag::ThisJob), async move |(n, job)| {
-        ran.send((n.data, job.elapsed()))
+    dag.try_stage("note", (&number, redag::ThisJob), async move |(n, job)| {
+        Ok(ran.send((n.data, job.elapsed()))?)
     });
     dag.spawn().unwrap();
     wait_until(|| {
