@@ -264,3 +264,17 @@ fn a_stage_that_is_starved_or_declared_to_be_long_is_neither_stuck_nor_blamed() 
     let stuck_after = [3900, 200].map(|span| (sim.run_for(ms(span)), sim.report().stuck.len()).1);
     assert_eq!(stuck_after, [0, 1]);
 }
+
+#[test]
+fn a_burst_that_queues_behind_its_own_jobs_is_not_taken_for_overload() {
+    let mut sim = simulation(1);
+    sim.spawn_periodic(ms(1), |_| work(us(10)));
+    let (events, received) = sim.lossless(20);
+    let mut dag = sim.dag("burst").period(ms(10));
+    let event = dag.trigger("event", received);
+    dag.stage("handle", &event, async |_| work(ms(3)).checkpoint_every(us(100)).await);
+    let burst = dag.spawn().unwrap();
+    (0..20).for_each(|number| events.try_send(number).unwrap());
+    sim.run_for(ms(100));
+    assert_eq!(cause(&burst), Delay::OwnWork { stage: "burst/handle".into() });
+}

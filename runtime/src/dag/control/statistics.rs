@@ -79,6 +79,15 @@ impl Control {
         let finding = match inherited {
             // It would have been on time, had the job before it been.
             Some(finding) if now.since(job.wanted_since) <= without_skips => finding,
+            // It queued behind jobs that were on time, so a burst is to blame, and whatever took most.
+            None if !behind.is_zero()
+                && job.skipped == 0
+                && now.since(job.wanted_since) <= without_skips =>
+            {
+                let waited =
+                    Duration::from_nanos(path.waiting_for_worker + path.waiting_for_permit);
+                window.cause_of(path, waited, state.ledger.stages())
+            }
             _ => {
                 let is_late = now > job.release.deadline() || job.ending == Some(Ending::Expired);
                 let budget = if is_late { allowed } else { without_skips };
