@@ -74,16 +74,14 @@ impl Control {
     pub(super) fn explain(&self, state: &mut State, job: &RunningJob, path: &Path, now: Time) {
         let (window, allowed) = (self.window(state, job.wanted_since, now), job.release.allowed);
         let without_skips = allowed.min(state.releases.period());
-        let behind = job.wanted_since.since(job.release.at);
-        let inherited = state.last_cause.clone().filter(|_| !behind.is_zero() && job.skipped == 0);
-        let finding = match inherited {
-            // It would have been on time, had the job before it been.
-            Some(finding) if now.since(job.wanted_since) <= without_skips => finding,
-            // It queued behind jobs that were on time, so a burst is to blame, and whatever took most.
-            None if !behind.is_zero()
-                && job.skipped == 0
-                && now.since(job.wanted_since) <= without_skips =>
-            {
+        // It would have been on time, had it not queued behind the job before it.
+        let is_only_behind = job.wanted_since > job.release.at
+            && job.skipped == 0
+            && now.since(job.wanted_since) <= without_skips;
+        let finding = match &state.last_cause {
+            Some(inherited) if is_only_behind => inherited.clone(),
+            // No job before it has missed, so a burst is to blame, and whatever took most.
+            None if is_only_behind => {
                 let waited =
                     Duration::from_nanos(path.waiting_for_worker + path.waiting_for_permit);
                 window.cause_of(path, waited, state.ledger.stages())
