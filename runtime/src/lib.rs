@@ -59,6 +59,7 @@ mod shim;
 pub mod sim;
 pub mod sync;
 mod task;
+mod text;
 pub mod time;
 
 #[doc(inline)]

@@ -1,7 +1,7 @@
 //! Which DAGs the model can speak for.
 
 use super::{DagModel, Gap, Preempting, System};
-use crate::monitor::on_one_line;
+use crate::text::on_one_line;
 
 impl System {
     /// The gaps that it was given, and one for each DAG with a stage of unknown cost.

@@ -1,7 +1,7 @@
 //! An analysis in words.
 
 use super::{Analysis, DagAnalysis, Demand, Remedy, Verdict};
-use crate::monitor::{Rough, on_one_line, table};
+use crate::text::{Rough, on_one_line, table};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;

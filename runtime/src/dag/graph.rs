@@ -3,7 +3,7 @@
 use super::progress::StageId;
 use super::settings::Settings;
 use crate::analysis::Cost;
-use crate::monitor::on_one_line;
+use crate::text::on_one_line;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;

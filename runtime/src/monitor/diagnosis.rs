@@ -1,7 +1,7 @@
 //! Why a DAG has missed deadlines, in words.
 
 use super::DagStats;
-use super::report::on_one_line;
+use crate::text::{Rough, on_one_line};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -80,20 +80,6 @@ impl fmt::Display for Stuck {
         let (name, held) = (on_one_line(&self.name), Rough(self.held));
         write!(f, "{name} is stuck: it has held a worker for {held} without awaiting. ")?;
         f.write_str("Look for an endless loop, or move a blocking call to a thread_stage.")
-    }
-}
-
-/// A time in two or three digits, such as `30 ms`.
-pub(crate) struct Rough(pub(crate) Duration);
-
-impl fmt::Display for Rough {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
-        let nanos = self.0.as_nanos() as f64;
-        let (size, unit) =
-            units.into_iter().find(|&(size, _)| nanos >= size).unwrap_or((1.0, "ns"));
-        let tenths = if nanos / size < 100.0 { 10.0 } else { 1.0 };
-        write!(f, "{} {unit}", (nanos / size * tenths).round() / tenths)
     }
 }
 

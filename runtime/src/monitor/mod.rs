@@ -11,26 +11,30 @@
 //! | a timeline | [`Builder::trace`](crate::Builder::trace), then [`Handle::take_trace`](crate::Handle::take_trace) | a [`Trace`] |
 
 mod alert;
+mod counting;
 mod diagnosis;
 mod distribution;
 mod failure;
 #[cfg(feature = "serde")]
 mod json;
 mod ledger;
+mod outbox;
+#[cfg(feature = "serde")]
+mod perfetto;
 mod report;
 mod stage_stats;
 mod stats;
 mod trace;
 
 pub use alert::Alert;
-pub(crate) use alert::{Hook, Outbox};
+pub(crate) use counting::{Ending, Release};
+pub(crate) use diagnosis::Diagnosis;
 pub use diagnosis::{Blame, Delay, Stuck};
-pub(crate) use diagnosis::{Diagnosis, Rough};
 pub(crate) use distribution::Distributions;
 pub use failure::{Activity, Cause, Failure};
-pub(crate) use ledger::{Ending, Ledger, Release};
+pub(crate) use ledger::Ledger;
+pub(crate) use outbox::{Hook, Outbox};
 pub use report::Report;
-pub(crate) use report::{on_one_line, table};
 pub(crate) use stage_stats::Run;
 pub use stage_stats::StageStats;
 pub use stats::{DagStats, Percentiles};

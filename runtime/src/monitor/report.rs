@@ -1,7 +1,7 @@
 //! Several DAGs' statistics as tables.
 
 use super::{DagStats, Diagnosis, StageStats, Stuck};
-use comfy_table::{CellAlignment, Table, presets};
+use crate::text::{on_one_line, table};
 use std::fmt;
 use std::time::Duration;
 
@@ -74,19 +74,6 @@ impl fmt::Display for Report {
     }
 }
 
-/// A column of names, and figures beside it. `headings` are separated by commas.
-pub(crate) fn table(headings: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(headings.split(',')).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if index > 0 {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.trim_fmt()
-}
-
 fn outcomes(dag: &DagStats) -> Vec<String> {
     let mut cells = vec![on_one_line(&dag.name), format!("{:?}", dag.period)];
     let counts = [dag.released, dag.completed, dag.skipped, dag.failed, dag.cancelled, dag.dropped];
@@ -124,11 +111,4 @@ fn means(stage: &StageStats) -> Vec<String> {
 
 fn rounded(time: Option<Duration>) -> String {
     time.map_or("-".to_owned(), |time| format!("{time:.2?}"))
-}
-
-/// Keeps users' text from breaking a table or steering the terminal.
-pub(crate) fn on_one_line(text: &str) -> String {
-    let escape =
-        |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
-    text.chars().map(escape).collect()
 }
