@@ -1,8 +1,8 @@
 //! Finds every DAG's bound: the smaller of its serial and its parallel one.
 
+use super::error::Flaw;
 use super::model::{ENDLESS, Model, Shape, Ticks};
 use super::parallel::Parallel;
-use super::result::Flaw;
 use super::serial::Serial;
 use super::{AnalysisError, Preempting};
 use std::cell::Cell;

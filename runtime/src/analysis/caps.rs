@@ -94,7 +94,11 @@ impl Search {
 
     fn try_all(&mut self, sets: usize) -> Result<(), TooHard> {
         for mut set in 0..sets {
-            let digit = |&top: &usize| (top - set % top, set /= top).0;
+            let digit = |&top: &usize| {
+                let cap = top - set % top;
+                set /= top;
+                cap
+            };
             self.consider(&Vec::from_iter(self.tops.iter().map(digit)))?;
         }
         Ok(())

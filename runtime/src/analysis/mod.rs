@@ -25,12 +25,15 @@
 //! A bound holds as long as the costs and the [`Assumptions`] do, and each worker has a CPU of its own.
 
 // `system` is checked and turned into whole ticks (`model`, with each graph's `width`). Each DAG gets
-// the smaller of a `serial` and a `parallel` bound (`bounds`). `remedies` and `caps` try variations.
+// the smaller of a `serial` and a `parallel` bound (`bounds`), which `explain` takes apart.
+// `remedies` and `caps` try variations.
 
 mod bounds;
 mod caps;
 mod cost;
 mod coverage;
+mod error;
+mod explain;
 mod model;
 mod parallel;
 mod remedies;
@@ -42,6 +45,7 @@ mod width;
 
 pub use caps::Caps;
 pub use cost::{Assumptions, Cost};
+pub use error::AnalysisError;
 pub use remedies::Remedy;
-pub use result::{Analysis, AnalysisError, DagAnalysis, Demand, Verdict};
+pub use result::{Analysis, DagAnalysis, Demand, Verdict};
 pub use system::{DagModel, Gap, Preempting, StageModel, System};

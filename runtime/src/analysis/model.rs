@@ -1,6 +1,6 @@
 //! A system in whole ticks, with what the bounds need to know of each graph.
 
-use super::result::Flaw;
+use super::error::Flaw;
 use super::width::width;
 use super::{AnalysisError, Cost, DagModel, Preempting, System};
 use crate::scheduler::Priority;

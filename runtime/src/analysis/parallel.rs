@@ -82,8 +82,11 @@ impl<'a> Parallel<'a> {
                 let (mut short, mut enough) = (window, limit + 1);
                 while enough - short > 1 {
                     let middle = short.midpoint(enough);
-                    *if demand(middle, window)? <= middle { &mut enough } else { &mut short } =
-                        middle;
+                    if demand(middle, window)? <= middle {
+                        enough = middle;
+                    } else {
+                        short = middle;
+                    }
                 }
                 next = next.max(enough);
             }

@@ -54,8 +54,8 @@ impl System {
                 for cost in
                     all.filter(|stage| stages.contains(&stage.name)).flat_map(|s| &mut s.cost)
                 {
-                    let added =
-                        u64::try_from(cost.work.as_nanos() / every.as_nanos()).unwrap_or(u64::MAX);
+                    let added = cost.work.as_nanos() / every.as_nanos().max(1);
+                    let added = u64::try_from(added).unwrap_or(u64::MAX);
                     let known = if cost.stretch.is_some() { cost.awaits } else { Some(0) };
                     (cost.stretch, cost.awaits) =
                         (Some(*every), known.map(|n| n.saturating_add(added)));

@@ -8,7 +8,7 @@
 //! all `m` may be inside lower stretches. The first of those ends within the `m`th longest, `Q[m]`.
 
 use super::Preempting;
-use super::bounds::{Budget, Parts, Subject, TooHard};
+use super::bounds::{Blocker, Budget, Parts, Subject, TooHard};
 use super::model::{ENDLESS, Shape, Ticks};
 
 pub(super) struct Serial<'a>(pub(super) &'a Subject<'a>);
@@ -72,7 +72,7 @@ impl Serial<'_> {
         }
     }
 
-    fn blocker(&self) -> Option<super::bounds::Blocker> {
+    fn blocker(&self) -> Option<Blocker> {
         self.0.blockers.get(self.0.model.workers - 1).copied()
     }
 }

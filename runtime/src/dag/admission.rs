@@ -2,7 +2,7 @@
 
 use super::error::Problem;
 use super::{DagBuilder, DagError, Registry};
-use crate::analysis::{AnalysisError, DagAnalysis, System};
+use crate::analysis::{Analysis, AnalysisError, DagAnalysis, System};
 
 impl Registry {
     pub(super) fn admit(&self, planned: &[DagBuilder]) -> Result<(), DagError> {
@@ -28,11 +28,16 @@ impl Registry {
 
 /// Those with no bound `after`, except any that had none `before`, which is not the newcomers' doing.
 fn broken_by([before, after]: &[System; 2]) -> Result<Vec<DagAnalysis>, AnalysisError> {
-    let after = after.analyze()?;
-    if after.is_schedulable() {
+    let verdicts = after.analyze_without_remedies()?;
+    if verdicts.is_schedulable() {
         return Ok(Vec::new());
     }
-    let mut had_none = before.analyze()?.dags.into_iter().map(|dag| dag.bound().is_none());
-    let is_broken = |dag: &DagAnalysis| had_none.next() != Some(true) && dag.bound().is_none();
-    Ok(after.dags.into_iter().filter(is_broken).collect())
+    let before = before.analyze_without_remedies()?.dags;
+    let broken = |analysis: Analysis| {
+        let mut had_none = before.iter().map(|dag| dag.bound().is_none());
+        let is_broken = |dag: &DagAnalysis| had_none.next() != Some(true) && dag.bound().is_none();
+        Vec::from_iter(analysis.dags.into_iter().filter(is_broken))
+    };
+    // Only a refusal is worth the search for remedies.
+    Ok(if broken(verdicts).is_empty() { Vec::new() } else { broken(after.analyze()?) })
 }

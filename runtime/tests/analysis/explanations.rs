@@ -49,6 +49,14 @@ fn a_dag_that_its_own_cap_holds_back_is_told_so() {
     assert_eq!(capped.analyze().unwrap().dags[0].remedies, [remedy]);
 }
 
+#[test]
+fn checkpoints_with_nothing_between_them_leave_the_least_blocking() {
+    let mut system = control_below_mapping(1);
+    let stages = vec!["mapping/0".into(), "mapping/1".into()];
+    system.apply(&Remedy::Checkpoints { stages, every: Duration::ZERO });
+    assert_eq!(bounds(&system)[0], Some(us(1001)));
+}
+
 proptest! {
     #![proptest_config(seeded(512))]
 
