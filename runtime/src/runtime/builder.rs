@@ -138,7 +138,7 @@ impl Builder {
         let cpu_count = match &self.threads.cpus {
             Some(cpus) if cpus.is_empty() => return Err(BuildError::NoCpus),
             Some(cpus) => cpus.len(),
-            None => std::thread::available_parallelism().map_or(1, usize::from),
+            None => crate::shim::available_cpus(),
         };
         let workers = self.worker_count(cpu_count.min(MOST_WORKERS))?;
         let (handle, _) = self.handle(self.clock.clone(), workers, Some(cpu_count))?;

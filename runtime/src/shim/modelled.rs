@@ -13,6 +13,11 @@ pub(crate) fn real_time() -> Instant {
     *START
 }
 
+/// Asking the OS reads several files, which a model would do in every interleaving.
+pub(crate) fn available_cpus() -> usize {
+    loom::MAX_THREADS
+}
+
 pub(crate) const TICKS: Option<fn() -> u64> = None;
 
 #[derive(Debug, Default)]

@@ -64,3 +64,7 @@ where
 {
     async_task::Builder::new().metadata(metadata).spawn(make, WithInfo(schedule))
 }
+
+pub(crate) fn available_cpus() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
