@@ -175,11 +175,7 @@ pub(super) fn promise_to_pick(scheduler: &Scheduler) -> Option<LaneId> {
 
 impl Worker {
     /// Takes seat `id`. Whoever finds it work while it sleeps calls `unparker`.
-    pub(crate) fn new(scheduler: Arc<Scheduler>, id: WorkerId, unparker: Waker) -> Self {
-        Self::at_post(scheduler, id, unparker, Arc::default())
-    }
-
-    pub(super) fn at_post(
+    pub(crate) fn new(
         scheduler: Arc<Scheduler>,
         id: WorkerId,
         unparker: Waker,

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 #[derive(Default)]
 #[repr(align(128))]
-pub(super) struct Post {
+pub(crate) struct Post {
     /// The task's key plus one, or zero between polls.
     task: AtomicUsize,
     stretch_began: AtomicU64,

@@ -68,7 +68,7 @@ impl Wake for Unparker {
 pub(crate) fn run_worker(scheduler: Arc<Scheduler>, id: WorkerId) {
     let (parker, post) = (Parker::for_this_thread(), Arc::<Post>::default());
     let unparker = Arc::new(Unparker { parker, scheduler: Arc::downgrade(&scheduler), post });
-    let worker = Worker::at_post(scheduler, id, unparker.clone().into(), unparker.post.clone());
+    let worker = Worker::new(scheduler, id, unparker.clone().into(), unparker.post.clone());
     let worker = Rc::new(worker);
     let _entered = context::enter(Role::Worker(worker.clone()));
     let (clock, mut burst) = (&worker.scheduler.clock, Burst::default());
@@ -94,24 +94,23 @@ pub(crate) fn run_worker(scheduler: Arc<Scheduler>, id: WorkerId) {
 impl Worker {
     pub(crate) fn step(&self, would_linger: bool) -> Step {
         let now = self.time_of_pick();
-        match self.next(now, would_linger) {
+        let rest = match self.next(now, would_linger) {
             Some(Pick::Run(runnable)) => {
                 now.into_iter().for_each(|now| self.begin_timing(runnable.metadata(), now));
                 self.run(runnable);
+                return Step::GoOn;
             }
             // One timer at a time, so that due work is never hidden from the other workers.
-            Some(Pick::Fire(due, waker)) => context::hand_over(due, || shielded(|| waker.wake())),
-            Some(Pick::SleepUntil(deadline)) => {
-                now.into_iter().for_each(|now| self.falls_asleep(now));
-                return Step::SleepUntil(deadline);
+            Some(Pick::Fire(due, waker)) => {
+                context::hand_over(due, || shielded(|| waker.wake()));
+                return Step::GoOn;
             }
-            Some(Pick::Linger) => {
-                now.into_iter().for_each(|now| self.falls_asleep(now));
-                return Step::Linger;
-            }
+            Some(Pick::SleepUntil(deadline)) => Step::SleepUntil(deadline),
+            Some(Pick::Linger) => Step::Linger,
             None => return Step::Leave,
-        }
-        Step::GoOn
+        };
+        now.into_iter().for_each(|now| self.falls_asleep(now));
+        rest
     }
 
     /// Polls the task that woke itself in the last poll, with no pick in between. That is how a

@@ -53,7 +53,7 @@ impl Kernel {
         let start = |lane| {
             let id = scheduler.add_worker(lane);
             let unparker = Arc::new(Unparker(id, unparked.clone())).into();
-            let worker = Rc::new(Worker::new(scheduler.clone(), id, unparker));
+            let worker = Rc::new(Worker::new(scheduler.clone(), id, unparker, Arc::default()));
             worker.lane.set(lane);
             Thread { worker, lane, sleeps_until: None, has_cpu: true, computing: None }
         };

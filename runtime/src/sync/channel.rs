@@ -20,7 +20,6 @@ pub(super) struct Message<T> {
 
 pub(super) struct Channel<T> {
     pub(super) scheduler: Arc<Scheduler>,
-    pub(super) capacity: usize,
     pub(super) is_lossless: bool,
     pub(super) state: Mutex<State<T>>,
 }
@@ -28,7 +27,7 @@ pub(super) struct Channel<T> {
 pub(super) struct State<T> {
     /// `None` once the receiver is gone.
     pub(super) queue: Option<VecDeque<Message<T>>>,
-    capacity: usize,
+    pub(super) capacity: usize,
     pub(super) receiver: Listener,
     pub(super) senders: usize,
     /// Senders that wait for room. One that is a `Sink` leaves its message here.
@@ -51,7 +50,7 @@ impl<T> Channel<T> {
             waiting: Waiters::new(),
             dropped: 0,
         });
-        Inlet(Arc::new(Self { scheduler, capacity, is_lossless, state }))
+        Inlet(Arc::new(Self { scheduler, is_lossless, state }))
     }
 
     pub(super) fn stamp(&self, value: T) -> Message<T> {
@@ -61,12 +60,16 @@ impl<T> Channel<T> {
     /// If there is nothing to receive yet, leaves `waker` for the next sender instead.
     pub(super) fn lock_unless_empty(&self, waker: &Waker) -> Option<MutexGuard<'_, State<T>>> {
         let mut state = self.state.lock();
-        if state.senders == 0 || state.room() < self.capacity {
+        if state.senders == 0 || state.held() > 0 {
             return Some(state);
         }
         let _replaced = state.receiver.listen(waker);
         drop(state);
         None
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.state.lock().capacity
     }
 
     pub(super) fn is_closed(&self) -> bool {
@@ -75,6 +78,10 @@ impl<T> Channel<T> {
 }
 
 impl<T> State<T> {
+    pub(super) fn held(&self) -> usize {
+        self.queue.as_ref().map_or(0, VecDeque::len)
+    }
+
     pub(super) fn room(&self) -> usize {
         self.queue.as_ref().map_or(0, |queue| self.capacity - queue.len())
     }

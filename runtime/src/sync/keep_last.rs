@@ -36,10 +36,11 @@ impl<T> KeepLastSender<T> {
         let channel = &self.0.0;
         let message = channel.stamp(value);
         let mut state = channel.state.lock();
+        let is_full = state.room() == 0;
         let Some(queue) = &mut state.queue else {
             return Err(SendError(message.value));
         };
-        let oldest = if queue.len() == channel.capacity { queue.pop_front() } else { None };
+        let oldest = if is_full { queue.pop_front() } else { None };
         queue.push_back(message);
         state.dropped += u64::from(oldest.is_some());
         let receiver = state.receiver.call();
@@ -94,6 +95,8 @@ impl<T> Clone for KeepLastSender<T> {
 
 impl<T> fmt::Debug for KeepLastSender<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("KeepLastSender").field("depth", &self.0.0.capacity).finish_non_exhaustive()
+        f.debug_struct("KeepLastSender")
+            .field("depth", &self.0.0.capacity())
+            .finish_non_exhaustive()
     }
 }

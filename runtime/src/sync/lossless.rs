@@ -228,7 +228,7 @@ impl<T> Clone for LosslessSender<T> {
 
 impl<T> fmt::Debug for LosslessSender<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let capacity = self.inlet.0.capacity;
+        let capacity = self.inlet.0.capacity();
         f.debug_struct("LosslessSender").field("capacity", &capacity).finish_non_exhaustive()
     }
 }

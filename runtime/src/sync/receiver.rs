@@ -76,7 +76,7 @@ impl<T> Receiver<T> {
 
     /// How many messages wait to be received, up to the capacity.
     pub fn len(&self) -> usize {
-        self.channel.capacity - self.channel.state.lock().room()
+        self.channel.state.lock().held()
     }
 
     /// Whether no message waits.
@@ -115,11 +115,11 @@ impl<T> Receiver<T> {
         };
         let (_served, sender) = (state.receiver.leave(), state.pass_on_room());
         let skipped = state.dropped - std::mem::replace(&mut self.dropped_before, state.dropped);
-        self.has_drained = state.room() == self.channel.capacity;
+        self.has_drained = state.held() == 0;
+        let (depth, is_lossless) = (state.capacity, self.channel.is_lossless);
         drop(state);
         wake(sender);
         self.last_origin = Some(stamp.origin);
-        let Channel { capacity: depth, is_lossless, .. } = *self.channel;
         let source = Some(Feed { id: Arc::as_ptr(&self.channel).addr(), depth, is_lossless });
         Trail { stamp: Some(stamp), skipped, source, ..Trail::default() }.leave();
         Poll::Ready(Some(value))
@@ -156,6 +156,8 @@ impl<T> Drop for Receiver<T> {
 
 impl<T> fmt::Debug for Receiver<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Receiver").field("capacity", &self.channel.capacity).finish_non_exhaustive()
+        f.debug_struct("Receiver")
+            .field("capacity", &self.channel.capacity())
+            .finish_non_exhaustive()
     }
 }

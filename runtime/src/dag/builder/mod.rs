@@ -70,11 +70,12 @@ pub(super) type StagePlan = Box<dyn FnOnce(Seat) -> BoxFuture<'static, ()> + Sen
 /// Starting.
 impl DagBuilder {
     pub(crate) fn new(registry: Arc<Registry>, name: &str) -> Self {
+        let name = Arc::<str>::from(name);
         let (settings, graph, stages, alert_hook, stage_names, problem) = Default::default();
         Self {
             registry,
-            name: name.into(),
-            reminder: Reminder::new(name.into()),
+            reminder: Reminder::new(name.clone()),
+            name,
             settings,
             graph,
             stages,
