@@ -1,6 +1,7 @@
 //! Messages between plain tasks.
 
-use crate::subjects::{Case, Redag, Subject, Tokio, on_each};
+use crate::case::Case;
+use crate::subjects::{Redag, Subject, Tokio, on_each};
 use criterion::Criterion;
 use futures::StreamExt;
 use std::hint::black_box;

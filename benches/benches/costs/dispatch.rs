@@ -1,6 +1,7 @@
 //! How the cost of switching tasks grows with the number of levels and timers.
 
-use crate::subjects::{Case, HOUR, Redag, Subject, timed};
+use crate::case::{Case, timed};
+use crate::subjects::{HOUR, Redag};
 use criterion::Criterion;
 use futures::future::join_all;
 use redag::Priority;
@@ -9,10 +10,15 @@ use std::time::Duration;
 pub fn all(criterion: &mut Criterion) {
     for (levels, timers) in [(3, 3), (1000, 3), (3, 10_000), (1000, 10_000)] {
         let size = format!("{levels} levels, {timers} timers");
-        Case(criterion, "dispatch, two on top", size.clone())
-            .time(Redag::NAME, || among_timers(levels, timers, two_on_top));
-        Case(criterion, "dispatch, each level", size)
-            .time(Redag::NAME, || among_timers(levels, timers, each_level));
+        let set_timers = |Redag(runtime): &Redag| {
+            for timer in 0..timers {
+                runtime.spawn_with_priority(level(timer % levels), redag::time::sleep(HOUR));
+            }
+        };
+        let case = &mut Case(criterion, "dispatch, two on top", size.clone());
+        case.time_after(1, set_timers, |subject, count| two_on_top(subject, levels, count));
+        let case = &mut Case(criterion, "dispatch, each level", size);
+        case.time_after(1, set_timers, |subject, count| each_level(subject, levels, count));
     }
 }
 
@@ -20,23 +26,8 @@ fn level(rank: u32) -> Priority {
     Priority::from_period(Duration::from_micros(100) * (rank + 1))
 }
 
-fn among_timers<F: Future<Output = Duration> + Send + 'static>(
-    levels: u32,
-    timers: u32,
-    case: fn(redag::Handle, u32, u64) -> F,
-) -> impl FnMut(u64) -> Duration {
-    let started = Redag::start(1);
-    for timer in 0..timers {
-        started.0.0.spawn_with_priority(level(timer % levels), redag::time::sleep(HOUR));
-    }
-    move |count| {
-        let (subject, _runtime) = &started;
-        subject.run(case(subject.0.clone(), levels, count))
-    }
-}
-
 /// Two tasks take turns, while every level below them has a task that is ready.
-async fn two_on_top(runtime: redag::Handle, levels: u32, count: u64) -> Duration {
+async fn two_on_top(Redag(runtime): Redag, levels: u32, count: u64) -> Duration {
     let on_top = runtime.clone().spawn_with_priority(level(0), async move {
         (1..levels).for_each(|rank| _ = runtime.spawn_with_priority(level(rank), async {}));
         let turns = move || async move {
@@ -54,7 +45,7 @@ async fn two_on_top(runtime: redag::Handle, levels: u32, count: u64) -> Duration
 }
 
 /// One task on each level waits for a cell. All become ready at once, and then each runs.
-async fn each_level(runtime: redag::Handle, levels: u32, count: u64) -> Duration {
+async fn each_level(Redag(runtime): Redag, levels: u32, count: u64) -> Duration {
     let (cell, reader) = runtime.latest();
     let readers = (0..levels).map(|rank| {
         let mut reader = reader.clone();

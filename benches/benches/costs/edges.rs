@@ -1,6 +1,7 @@
 //! One step along a chain: a DAG's edge, or a channel between two of a peer's tasks.
 
-use crate::subjects::{Case, HOUR, Redag, Smol, Subject, Tokio};
+use crate::case::Case;
+use crate::subjects::{HOUR, Redag, Smol, Subject, Tokio};
 use criterion::Criterion;
 use futures::StreamExt;
 use std::time::{Duration, Instant};

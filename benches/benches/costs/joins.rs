@@ -1,6 +1,7 @@
 //! Joins, for each message. tokio has none, so it gets what its users would write.
 
-use crate::subjects::{Case, Redag, Subject, Tokio};
+use crate::case::Case;
+use crate::subjects::{Redag, Subject, Tokio};
 use criterion::Criterion;
 use futures::stream::{self, Stream, StreamExt};
 use redag::sync::join;

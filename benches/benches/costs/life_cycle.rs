@@ -1,7 +1,9 @@
 //! Starting a runtime, reading its statistics, and shutting it down.
 
-use crate::subjects::{Case, HOUR, Redag, Subject, on_each};
+use crate::case::Case;
+use crate::subjects::{HOUR, Redag, Subject, on_each};
 use criterion::Criterion;
+use futures::StreamExt;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -71,7 +73,7 @@ fn shut_down<S: Subject>(case: &mut Case<'_>, tasks: usize) {
                 S::sleep(HOUR).await;
             });
         }
-        subject.run(futures::StreamExt::count(futures::StreamExt::take(sleepers, tasks)));
+        subject.run(sleepers.take(tasks).count());
         let start = Instant::now();
         drop((runtime, subject));
         start.elapsed()

@@ -1,5 +1,6 @@
 //! What each of redag's operations costs, beside tokio's and async-executor's.
 
+mod case;
 mod channels;
 mod dispatch;
 mod edges;

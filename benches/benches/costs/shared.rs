@@ -1,7 +1,9 @@
 //! Data that tasks share: the cell beside tokio's `watch`, and the two mutexes.
 
-use crate::subjects::{Case, Redag, Subject, Tokio};
+use crate::case::Case;
+use crate::subjects::{Redag, Subject, Tokio};
 use criterion::Criterion;
+use futures::StreamExt;
 use futures::future::join_all;
 use redag::Priority;
 use std::hint::black_box;
@@ -49,7 +51,7 @@ fn announce(case: &mut Case<'_>, readers: u64) {
         for _ in 0..count.div_ceil(readers) {
             set();
             for _ in 0..readers {
-                futures::StreamExt::next(&mut answers).await;
+                answers.next().await;
             }
         }
         count.next_multiple_of(readers)

@@ -1,6 +1,7 @@
 //! Spawning, joining and giving way.
 
-use crate::subjects::{Case, HOUR, Redag, Subject, on_each};
+use crate::case::Case;
+use crate::subjects::{HOUR, Redag, Subject, on_each};
 use criterion::Criterion;
 use std::hint::black_box;
 

@@ -1,6 +1,7 @@
 //! Setting and cancelling timers.
 
-use crate::subjects::{Case, HOUR, Redag, Subject, Tokio, on_each};
+use crate::case::{Case, timed};
+use crate::subjects::{HOUR, Redag, Subject, Tokio, on_each};
 use criterion::Criterion;
 use std::hint::black_box;
 use std::pin::pin;
@@ -28,19 +29,17 @@ pub fn all(criterion: &mut Criterion) {
 
 fn set_and_cancel<S: Subject>(case: &mut Case<'_>, others: u64) {
     let far_off = |number: u64| HOUR + Duration::from_millis(number * 7919 % 60_000);
-    case.time(S::NAME, || {
-        let started = S::start(2);
+    let set_others = |subject: &S| {
         for number in 0..others {
-            started.0.detach(async move { _ = S::sleep(far_off(number)).await });
+            subject.detach(async move { _ = S::sleep(far_off(number)).await });
         }
-        move |count| {
-            let (subject, _runtime) = &started;
-            subject.run(crate::subjects::timed(count, async move {
-                for number in 0..count {
-                    assert!(futures::poll!(pin!(S::sleep(far_off(number)))).is_pending());
-                }
-                count
-            }))
-        }
+    };
+    case.time_after(2, set_others, |_, count| {
+        timed(count, async move {
+            for number in 0..count {
+                assert!(futures::poll!(pin!(S::sleep(far_off(number)))).is_pending());
+            }
+            count
+        })
     });
 }
