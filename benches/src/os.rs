@@ -1,10 +1,12 @@
-//! Clocks, and the settings of the calling thread, which the threads that it starts inherit.
+//! Clocks, child processes, and the calling thread's settings, which the threads it starts inherit.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
+use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack};
 use rustix::time::{ClockId, clock_gettime};
 use std::io;
 use std::num::NonZeroU64;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// It leaves out whatever preempts the thread.
@@ -18,6 +20,19 @@ pub fn process_cpu_time() -> Duration {
 
 pub fn sleep_until(moment: Instant) {
     std::thread::sleep(moment.saturating_duration_since(Instant::now()));
+}
+
+/// This program again. Unlike its path, the link outlasts a rebuild.
+pub fn this_program() -> Command {
+    Command::new("/proc/self/exe")
+}
+
+/// Has this process killed when the thread of process `parent` that started it ends.
+pub fn die_with(parent: i32) -> Result<()> {
+    // No other signal ends a frozen process.
+    set_parent_process_death_signal(Some(Signal::KILL))?;
+    ensure!(getppid() == Pid::from_raw(parent), "its parent has gone");
+    Ok(())
 }
 
 /// Confines the thread to the first `cpus` that it may use, and makes its timers exact.

@@ -62,6 +62,14 @@ fn it_prints_two_tables() {
 }
 
 #[test]
+fn a_run_dies_with_its_parent() {
+    let mut command = common::command("autoware --executors redag --seconds 120 --load 0.02");
+    let mut parent = command.spawn().unwrap();
+    let run = common::child_of(&mut parent, |stat| stat.num_threads > 1);
+    common::assert_dies_with(&run, parent);
+}
+
+#[test]
 fn a_setting_out_of_range_is_refused() {
     for (arguments, expected) in [
         ("--seconds 1", "from 2 to 3600"),

@@ -4,13 +4,11 @@
 
 mod common;
 
-use common::{Folder, json, outcome};
-use procfs::process::Stat;
+use common::{Folder, assert_dies_with, child_of, json, outcome, pause};
 use serde_json::Value;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 const ALL: &str = "rclcpp-single,rclcpp-multi,rclcpp-events,rclcpp-fifo";
 
@@ -159,17 +157,7 @@ fn the_peer_is_isolated_and_dies_with_its_parent() {
     let directory = Folder::with(WORKLOAD);
     let mut run = directory.command("run w.toml --seconds 600 --executor rclcpp-single");
     let mut parent = run.stdout(Stdio::null()).spawn().unwrap();
-    let pause = || std::thread::sleep(Duration::from_millis(20));
-    let is_peer =
-        |stat: Stat, parent| stat.ppid as u32 == parent && stat.comm.starts_with("rclcpp");
-    let peer = loop {
-        assert_eq!(parent.try_wait().unwrap(), None);
-        let mut all = procfs::process::all_processes().unwrap().flatten();
-        match all.find(|process| process.stat().is_ok_and(|stat| is_peer(stat, parent.id()))) {
-            Some(peer) => break peer,
-            None => pause(),
-        }
-    };
+    let peer = child_of(&mut parent, |stat| stat.comm.starts_with("rclcpp"));
     let of_peer = |name| Path::new("/proc").join(peer.pid.to_string()).join(name);
     // It sends its logs to standard error once it has accepted the plan.
     while fs::read_link(of_peer("fd/1")).unwrap() != fs::read_link(of_peer("fd/2")).unwrap() {
@@ -177,15 +165,9 @@ fn the_peer_is_isolated_and_dies_with_its_parent() {
     }
     let network = fs::read_link(of_peer("ns/net"));
     let shared_memory = fs::metadata(of_peer("root/dev/shm"));
-    parent.kill().unwrap();
-    parent.wait().unwrap();
+    assert_dies_with(&peer, parent);
 
     assert_ne!(network.unwrap(), fs::read_link("/proc/self/ns/net").unwrap());
     let device = |metadata| std::os::unix::fs::MetadataExt::dev(&metadata);
     assert_ne!(device(shared_memory.unwrap()), device(fs::metadata("/dev/shm").unwrap()));
-    let has_died = |_| {
-        pause();
-        !peer.is_alive()
-    };
-    assert!((0..3000).any(has_died));
 }

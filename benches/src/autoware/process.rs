@@ -3,12 +3,13 @@
 use super::indicators::Indicators;
 use super::system::{Settings, System};
 use crate::executors::Executor;
+use crate::os;
 use crate::output::json;
 use crate::rounds::is_refusal;
 use anyhow::{Result, ensure};
 use procfs::process::Process;
 use std::io;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 /// The hidden command that calls [`serve`].
@@ -23,16 +24,16 @@ type Request = (Executor, bool, Settings);
 type Reply = Result<Indicators, String>;
 
 pub fn run(request: Request) -> Result<Indicators> {
-    // Unlike its path, this outlasts a rebuild.
-    let mut child = Command::new("/proc/self/exe");
-    let output = child.args([COMMAND, &json(&request)]).stderr(Stdio::inherit()).output()?;
+    let request = json(&(std::process::id(), request));
+    let output = os::this_program().args([COMMAND, &request]).stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "its process ended with {}", output.status);
     let reply: Reply = serde_json::from_slice(&output.stdout)?;
     Ok(reply.map_err(|reason| io::Error::new(io::ErrorKind::PermissionDenied, reason))?)
 }
 
 pub fn serve(request: &str) -> Result<String> {
-    let (executor, yields, settings): Request = serde_json::from_str(request)?;
+    let (parent, (executor, yields, settings)): (i32, Request) = serde_json::from_str(request)?;
+    os::die_with(parent)?;
     let system = System::new(settings, Instant::now() + SETUP);
     let reply: Reply = match executor.run(&system, yields) {
         Ok(()) => {

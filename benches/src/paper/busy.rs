@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use std::io;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 /// The hidden command that calls [`serve`].
@@ -18,8 +18,7 @@ impl Busy {
         longest: Duration,
         measure: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        // Unlike its path, this outlasts a rebuild.
-        let mut command = Command::new("/proc/self/exe");
+        let mut command = crate::os::this_program();
         command.args([COMMAND, &workers.to_string(), &longest.as_secs().to_string()]);
         command.stdin(Stdio::piped()).stdout(Stdio::null());
         let mut busy = Self(command.spawn().context("cannot start the busy process")?);

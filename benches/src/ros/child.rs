@@ -5,13 +5,14 @@
 use super::case::Scenario;
 use super::schedule::Schedule;
 use super::{Run, WORKERS, flood, frozen, latency, quiet, require_isolation, source};
+use crate::os;
 use crate::output::json;
 use anyhow::{Context, Result, bail, ensure};
-use rustix::process::{self as os, Pid, Signal};
+use rustix::process::{Pid, Signal, getpid, kill_process};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{ChildStdout, Command, Stdio};
+use std::process::{ChildStdout, Stdio};
 use std::time::Duration;
 
 /// The hidden command that calls [`serve`].
@@ -49,8 +50,7 @@ pub fn start<const N: usize>(run: Run, roles: [Role; N]) -> Result<([Child; N], 
 
 impl Child {
     fn spawn(run: Run, role: Role) -> Result<Self> {
-        // Unlike its path, this outlasts a rebuild.
-        let mut command = Command::new("/proc/self/exe");
+        let mut command = os::this_program();
         command.args([COMMAND, &json(&(std::process::id(), run, role))]);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let lines = BufReader::new(process.stdout.take().expect("it is piped")).lines();
@@ -62,7 +62,7 @@ impl Child {
     }
 
     pub fn signal(&self, signal: Signal) -> Result<()> {
-        Ok(os::kill_process(self.pid(), signal)?)
+        Ok(kill_process(self.pid(), signal)?)
     }
 
     /// Waits for its result, and for it to exit.
@@ -94,14 +94,12 @@ impl Drop for Child {
 pub fn serve(request: &str) -> Result<String> {
     require_isolation()?;
     let (parent, run, role): (i32, Run, Role) = serde_json::from_str(request)?;
-    // No other signal ends a frozen process.
-    os::set_parent_process_death_signal(Some(Signal::KILL))?;
-    ensure!(os::getppid() == Pid::from_raw(parent), "its parent has gone");
+    os::die_with(parent)?;
     std::thread::Builder::new().spawn(move || {
         std::thread::sleep(run.window + GRACE);
-        os::kill_process(os::getpid(), Signal::KILL)
+        kill_process(getpid(), Signal::KILL)
     })?;
-    crate::os::confine(WORKERS)?;
+    os::confine(WORKERS)?;
     Ok(match (role, run.case.scenario) {
         (Role::Contender, Scenario::Frozen) => json(&frozen::publish(run)?),
         (Role::Contender, Scenario::Quiet) => json(&quiet::idle()?),

@@ -2,10 +2,12 @@
 
 #![allow(dead_code, reason = "each test file is a crate of its own, and uses a part")]
 
+use procfs::process::{Process, Stat, all_processes};
 use serde_json::Value;
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command};
+use std::time::Duration;
 use tempfile::TempDir;
 
 /// `arguments` are separated by spaces.
@@ -39,6 +41,34 @@ pub fn json(command: &mut Command) -> Value {
 /// The value at `pointer` in each item of `list`.
 pub fn each(list: &Value, pointer: &str) -> Value {
     list.as_array().unwrap().iter().map(|item| item.pointer(pointer).unwrap().clone()).collect()
+}
+
+pub fn pause() {
+    std::thread::sleep(Duration::from_millis(20));
+}
+
+/// Waits until `parent` has a child that `is_wanted`.
+pub fn child_of(parent: &mut Child, is_wanted: fn(&Stat) -> bool) -> Process {
+    let id = parent.id() as i32;
+    let is_it = |process: &Process| process.stat().is_ok_and(|it| it.ppid == id && is_wanted(&it));
+    loop {
+        assert_eq!(parent.try_wait().unwrap(), None);
+        match all_processes().unwrap().flatten().find(is_it) {
+            Some(child) => return child,
+            None => pause(),
+        }
+    }
+}
+
+/// Kills `parent`, and gives `child` half a minute to follow.
+pub fn assert_dies_with(child: &Process, mut parent: Child) {
+    parent.kill().unwrap();
+    parent.wait().unwrap();
+    let has_died = |_| {
+        pause();
+        !child.is_alive()
+    };
+    assert!((0..1500).any(has_died), "process {} outlived its parent", child.pid);
 }
 
 /// A directory to run in, far from the checkout.
