@@ -2,13 +2,12 @@
 
 use crate::executors::{Executor, rclcpp::Rclcpp};
 use crate::recorder::DagResult;
-use crate::rounds::{Refusal, Way, take_turns};
+use crate::rounds::{Refusal, Way, take_turns, ways};
 use crate::trial::{Detail, Trial};
 use crate::work::Speed;
 use crate::workload::Workload;
 use anyhow::Result;
 use serde::Serialize;
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -46,7 +45,7 @@ pub fn compare(
     let needs_rclcpp = executors.iter().any(|executor| executor.is_rclcpp());
     let rclcpp = needs_rclcpp.then(Rclcpp::prepare).transpose()?;
     let speed = Speed::calibrate();
-    let details = RefCell::new(BTreeMap::new());
+    let mut details = BTreeMap::new();
     let run = |executor: Executor, yields| {
         let trial = Trial::new(workload.clone(), speed, window, is_traced);
         match &rclcpp {
@@ -54,7 +53,7 @@ pub fn compare(
             _ => executor.run(&trial, yields)?,
         }
         let results = trial.results();
-        let (mut detail, mut details) = (trial.detail(), details.borrow_mut());
+        let mut detail = trial.detail();
         if let Some(earlier) = details.remove(&(executor, yields)) {
             detail.merge(earlier);
         }
@@ -62,13 +61,12 @@ pub fn compare(
         Ok(results)
     };
     let (mut ways, refused) =
-        take_turns(executors, workload.has_checkpoints(), window, rounds, run)?;
+        take_turns(&ways(executors, workload.has_checkpoints()), window, rounds, run)?;
     let fastest = workload.fastest();
     let by_executor = ways.chunk_by_mut(|a, b| a.executor == b.executor);
     let mut executors: Vec<_> = by_executor.map(|ways| better_of(ways, fastest)).collect();
     for result in &mut executors {
-        result.detail =
-            details.borrow_mut().remove(&(result.executor, result.yields)).unwrap_or_default();
+        result.detail = details.remove(&(result.executor, result.yields)).unwrap_or_default();
     }
     Ok(Comparison { executors, refused, fastest })
 }

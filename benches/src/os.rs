@@ -22,6 +22,11 @@ pub fn sleep_until(moment: Instant) {
     std::thread::sleep(moment.saturating_duration_since(Instant::now()));
 }
 
+/// How many CPUs this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// This program again. Unlike its path, the link outlasts a rebuild.
 pub fn this_program() -> Command {
     Command::new("/proc/self/exe")

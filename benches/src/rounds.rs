@@ -27,15 +27,8 @@ pub struct Refusal<E = Executor> {
 
 pub type Results<R, E> = (Vec<Way<R, E>>, Vec<Refusal<E>>);
 
-/// Calls `run` with each executor in each round, and with a peer both ways if the work
-/// `has_checkpoints`. Fails if the machine allows none of them.
-pub fn take_turns<R: Serialize + DeserializeOwned>(
-    executors: &[Executor],
-    has_checkpoints: bool,
-    window: Duration,
-    rounds: u32,
-    run: impl Fn(Executor, bool) -> Result<R>,
-) -> Result<Results<R, Executor>> {
+/// Each executor, and whether it yields. A peer runs both ways if the work `has_checkpoints`.
+pub fn ways(executors: &[Executor], has_checkpoints: bool) -> Vec<(Executor, bool)> {
     let mut ways = Vec::new();
     for &executor in executors {
         // A callback cannot yield.
@@ -45,15 +38,16 @@ pub fn take_turns<R: Serialize + DeserializeOwned>(
             ways.push((executor, false));
         }
     }
-    interleave(&ways, window, rounds, run)
+    ways
 }
 
-/// Calls `run` with each executor and its choice of yielding, in each round.
-pub fn interleave<R: Serialize + DeserializeOwned, E: Copy + PartialEq + Display>(
+/// Calls `run` with each executor and its choice of yielding, in each round. Fails if the machine
+/// allows none of them.
+pub fn take_turns<R: Serialize + DeserializeOwned, E: Copy + PartialEq + Display>(
     ways: &[(E, bool)],
     window: Duration,
     rounds: u32,
-    run: impl Fn(E, bool) -> Result<R>,
+    mut run: impl FnMut(E, bool) -> Result<R>,
 ) -> Result<Results<R, E>> {
     let mut ways: Vec<_> =
         ways.iter().map(|&(executor, yields)| (executor, yields, Vec::new())).collect();

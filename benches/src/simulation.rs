@@ -1,7 +1,7 @@
 //! Runs a workload in virtual time, with the DAGs and the recorders of a real run.
 
 use crate::comparison::ExecutorResult;
-use crate::executors::{Executor, Mode, Scenario};
+use crate::executors::{Executor, Scenario};
 use crate::trial::{DRAIN, Trial};
 use crate::workload::{Dag, Workload};
 use anyhow::{Result, bail, ensure};
@@ -22,14 +22,11 @@ pub fn simulate(
     window: Duration,
     is_traced: bool,
 ) -> Result<ExecutorResult> {
-    let mode = match executor {
-        Executor::Redag => Mode::AwaitPoints,
-        Executor::RedagNice => Mode::Nice,
-        Executor::RedagRealtime => Mode::Realtime,
-        _ => bail!(
+    let Some(mode) = executor.simulated_mode() else {
+        bail!(
             "{executor} cannot be simulated; choose redag, redag-nice or redag-realtime, \
              or measure it with `run`"
-        ),
+        );
     };
     let longest = window + DRAIN;
     let runs_in = |dag: &Dag| longest.as_nanos() / dag.period.as_nanos() * dag.stages.len() as u128;

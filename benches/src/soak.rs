@@ -65,7 +65,7 @@ impl Soaked {
 }
 
 pub fn soak(preemption: Preemption, span: Duration) -> Result<Summary> {
-    let workers = std::thread::available_parallelism()?.get();
+    let workers = crate::os::cores();
     let runtime = Runtime::builder().workers(workers).preemption(preemption).build()?;
     let (speed, mut random) = (Speed::calibrate(), fastrand::Rng::with_seed(1));
     let (start, progress) = (Instant::now(), ProgressBar::new(span.as_secs()));

@@ -17,7 +17,7 @@ mod tests;
 mod unit;
 
 use crate::executors::Executor;
-use crate::rounds::take_turns;
+use crate::rounds::{take_turns, ways};
 use crate::{output, parse_within};
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
@@ -65,7 +65,7 @@ pub fn run(options: Options) -> Result<String> {
     let unit = Unit::calibrate(nominal, workers)?;
     let settings = Settings { workers, unit, window, offsets };
     let run = |executor, yields| process::run((executor, yields, settings));
-    let (executors, refused) = take_turns(&executors, true, window, rounds, run)?;
+    let (executors, refused) = take_turns(&ways(&executors, true), window, rounds, run)?;
     let report = Report {
         workers,
         load,

@@ -24,7 +24,8 @@ impl Unit {
     /// Finds the limit that takes `nominal` while `workers` CPUs count, as they may share a core.
     pub fn calibrate(nominal: Duration, workers: usize) -> std::io::Result<Self> {
         let refine = |Self { limit, .. }| {
-            let count = || (2..=black_box(limit)).map(|number| test(number).1).sum::<u64>();
+            let count =
+                || (2..=black_box(limit)).map(|number| trial_division(number).1).sum::<u64>();
             let time = median_cpu_time(|| _ = black_box(count()));
             let per_second = count() as f64 / time.as_secs_f64();
             let divisions_in = |span: Duration| (per_second * span.as_secs_f64()) as u64;
@@ -36,7 +37,7 @@ impl Unit {
             crate::os::confine(workers)?;
             Ok(refine(refine(Self { nominal, limit: REFERENCE_LIMIT, divisions_in_stretch: 0 })))
         };
-        let cpus = workers.min(std::thread::available_parallelism()?.get());
+        let cpus = workers.min(crate::os::cores());
         std::thread::scope(|scope| {
             let threads: Vec<_> = (0..cpus).map(|_| scope.spawn(calibrate)).collect();
             threads.into_iter().next().expect("there is a CPU").join().expect("it only counts")
@@ -52,7 +53,7 @@ impl Unit {
                 since_checkpoint = 0;
                 checkpoint().await;
             }
-            let (is_prime, divisions) = test(number);
+            let (is_prime, divisions) = trial_division(number);
             primes += u64::from(is_prime);
             since_checkpoint += divisions;
         }
@@ -62,7 +63,7 @@ impl Unit {
 
 /// Whether `number` is prime, and how many divisions showed it. Every executor runs this one copy.
 #[inline(never)]
-fn test(number: u32) -> (bool, u64) {
+fn trial_division(number: u32) -> (bool, u64) {
     match (2..number).find(|&divisor| number.is_multiple_of(divisor)) {
         Some(divisor) => (false, u64::from(divisor - 1)),
         None => (true, u64::from(number - 2)),
@@ -74,7 +75,7 @@ fn limit_for(divisions: u64) -> u32 {
     let (mut limit, mut done) = (2, 0);
     while done < divisions {
         limit += 1;
-        done += test(limit).1;
+        done += trial_division(limit).1;
     }
     limit
 }

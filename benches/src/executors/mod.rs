@@ -130,6 +130,11 @@ impl Executor {
         }
     }
 
+    /// The mode that stands for it in a simulation, if one does.
+    pub fn simulated_mode(self) -> Option<Mode> {
+        Mode::value_variants().iter().copied().find(|&mode| Self::from(mode) == self)
+    }
+
     pub fn is_peer(self) -> bool {
         matches!(
             self,

@@ -22,7 +22,7 @@ impl Machine {
         Ok(Self {
             // Many ARM kernels give no name.
             cpu: CpuInfo::current()?.model_name(0).map(str::to_owned),
-            cores: crate::sweep::cores(),
+            cores: crate::os::cores(),
             linux: std::fs::read_to_string("/proc/sys/kernel/osrelease")?.trim().to_owned(),
             load_average: LoadAverage::current()?.one,
             ros: std::env::var("ROS_DISTRO").ok(),

@@ -3,6 +3,7 @@
 use super::Options;
 use super::busy::Busy;
 use crate::executors::Executor::{self, *};
+use crate::os::cores;
 use crate::sweep::{self, Axis, Plan, Sweep, axis};
 use crate::trial::DRAIN;
 use crate::workload::Workload;
@@ -94,7 +95,7 @@ impl Part {
             },
             Experiment::Workers => {
                 let all = [workload.workers].into_iter().chain(axis::WORKERS);
-                Axis::Workers(all.filter(|&count| is_quiet || count <= sweep::cores()).collect())
+                Axis::Workers(all.filter(|&count| is_quiet || count <= cores()).collect())
             }
             Experiment::Load => Axis::Load(axis::LOADS.into()),
             Experiment::Deadlines => Axis::Deadlines(axis::DEADLINE_SCALES.into()),

@@ -15,7 +15,7 @@ mod schedule;
 mod source;
 mod targets;
 
-use crate::rounds::interleave;
+use crate::rounds::take_turns;
 use crate::work::Speed;
 use crate::{output, parse_within};
 use anyhow::{Result, ensure};
@@ -61,7 +61,7 @@ pub fn run(Options { scenarios, seconds, rounds, json }: Options) -> Result<Stri
     let ways: Vec<_> = chosen.flat_map(|scenario| scenario.ways()).collect();
     let (speed, window) = (Speed::calibrate(), Duration::from_secs_f64(seconds));
     let run = |case, yields| measure(Run { case, yields, speed, window });
-    let report = Report::new(interleave(&ways, window, rounds, run)?);
+    let report = Report::new(take_turns(&ways, window, rounds, run)?);
     Ok(if json { output::json(&report) } else { report.summary() })
 }
 

@@ -12,7 +12,7 @@ mod results;
 pub use axis::{Axis, Setting};
 pub use change::Change;
 pub use figure::Figure;
-pub use plan::{Plan, cores};
+pub use plan::Plan;
 pub use results::{Outcome, Point, Sweep};
 
 use crate::document::Document;

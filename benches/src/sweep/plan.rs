@@ -3,12 +3,12 @@
 use super::results::{Outcome, Point, Sweep};
 use super::{Axis, Figure, caps};
 use crate::comparison::{Comparison, ExecutorResult, compare};
-use crate::executors::{Executor, Mode};
-use crate::rounds::Refusal;
+use crate::executors::Executor;
+use crate::os::cores;
+use crate::rounds::{Refusal, ways};
 use crate::simulation::simulate;
 use crate::workload::Workload;
 use anyhow::{Result, ensure};
-use clap::ValueEnum;
 use serde::{Serialize, Serializer};
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,10 +34,7 @@ impl Plan {
     /// How many runs take real time, if the machine allows every executor.
     pub fn measured_runs(&self) -> u32 {
         let runs_of = |(workload, _): &(Workload, _)| {
-            let yields = |executor: &&Executor| {
-                workload.has_checkpoints() && executor.is_peer() && !executor.is_rclcpp()
-            };
-            let ways = self.executors.len() + self.executors.iter().filter(yields).count();
+            let ways = ways(&self.executors, workload.has_checkpoints()).len();
             if self.simulates(workload) { 0 } else { ways as u32 * self.rounds }
         };
         self.axis.variants(&self.workload).iter().map(runs_of).sum()
@@ -72,7 +69,7 @@ impl Plan {
         Ok(sweep)
     }
 
-    pub fn simulates(&self, workload: &Workload) -> bool {
+    fn simulates(&self, workload: &Workload) -> bool {
         self.simulates_all || workload.workers > cores()
     }
 
@@ -89,12 +86,8 @@ impl Plan {
     }
 }
 
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
 fn can_be_simulated(executor: &Executor) -> bool {
-    Mode::value_variants().iter().any(|&mode| Executor::from(mode) == *executor)
+    executor.simulated_mode().is_some()
 }
 
 /// Where the run was judged by other deadlines, the one at `place` counts.

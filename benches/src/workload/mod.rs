@@ -87,6 +87,14 @@ impl Workload {
         self.stages().any(|stage| stage.checkpoint.is_some_and(|stretch| stretch < stage.work))
     }
 
+    /// How many workers its work would keep busy.
+    pub fn utilisation(&self) -> f64 {
+        self.dags
+            .iter()
+            .flat_map(|dag| dag.stages.iter().map(|stage| stage.work.div_duration_f64(dag.period)))
+            .sum()
+    }
+
     /// The place of the DAG with the shortest period.
     pub fn fastest(&self) -> usize {
         (0..self.dags.len()).min_by_key(|&dag| self.dags[dag].period).unwrap_or_default()

@@ -11,11 +11,7 @@ impl Workload {
 
     /// Scales all work alike, so that it takes the share `load` of the workers' time.
     pub fn set_load(&mut self, load: f64) {
-        let shares = self
-            .dags
-            .iter()
-            .flat_map(|dag| dag.stages.iter().map(|stage| stage.work.div_duration_f64(dag.period)));
-        let factor = load * self.workers as f64 / shares.sum::<f64>();
+        let factor = load * self.workers as f64 / self.utilisation();
         self.stages_mut().for_each(|stage| stage.work = scaled(stage.work, factor));
     }
 

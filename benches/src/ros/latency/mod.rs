@@ -125,11 +125,8 @@ mod tests {
 
     #[test]
     fn the_load_fills_70_percent_of_the_cpus() {
-        let Workload { workers, dags } = Workload::parse(include_str!("load.toml")).unwrap();
-        let shares = dags
-            .iter()
-            .flat_map(|dag| dag.stages.iter().map(|stage| stage.work.div_duration_f64(dag.period)));
-        assert_eq!(workers, crate::ros::WORKERS);
-        assert!((shares.sum::<f64>() / workers as f64 - 0.7).abs() < 1e-9);
+        let load = Workload::parse(include_str!("load.toml")).unwrap();
+        assert_eq!(load.workers, crate::ros::WORKERS);
+        assert!((load.utilisation() / load.workers as f64 - 0.7).abs() < 1e-9);
     }
 }
