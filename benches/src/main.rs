@@ -6,6 +6,7 @@ mod comparison;
 mod document;
 mod executors;
 mod html;
+mod options;
 mod os;
 mod output;
 mod paper;
@@ -21,12 +22,12 @@ mod trial;
 mod work;
 mod workload;
 
-use anyhow::{Result, ensure};
-use clap::{Args, Parser, ValueEnum};
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
 use comparison::{Comparison, compare};
 use executors::{Executor, Mode};
+use options::{Common, parse_seconds, rounds_parser};
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -51,7 +52,7 @@ enum Command {
         #[arg(long, alias = "executor", value_delimiter = ',')]
         executors: Vec<Executor>,
         /// How many times each executor runs
-        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=1000))]
+        #[arg(long, default_value_t = 3, value_parser = rounds_parser())]
         rounds: u32,
     },
     /// Runs a workload on redag in virtual time, with the same result every time
@@ -100,81 +101,6 @@ enum Command {
         #[arg(long, default_value = "600", value_parser = parse_seconds)]
         seconds: Duration,
     },
-}
-
-#[derive(Args)]
-struct Common {
-    /// The workload: a TOML file, or the name of a built-in one such as three-rates
-    file: PathBuf,
-    /// For how long releases are counted in each run
-    #[arg(long, default_value = "10", value_parser = parse_seconds)]
-    seconds: Duration,
-    /// Prints JSON instead of a table
-    #[arg(long)]
-    json: bool,
-    /// Also writes the results, with charts, as one HTML page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-}
-
-impl Common {
-    /// Calls `measure` with the workload and whether to trace it, and writes the page if one is
-    /// wanted. Returns what `show` makes of the results.
-    fn report(
-        &self,
-        method: &str,
-        measure: impl FnOnce(Arc<Workload>, bool) -> Result<Comparison>,
-        show: fn(&Self, &Comparison) -> String,
-    ) -> Result<String> {
-        let workload = Arc::new(Workload::load(&self.file)?);
-        let destination = self.destination()?;
-        let comparison = measure(workload.clone(), destination.is_some())?;
-        let method = format!("{:?} of releases, {method}.", self.seconds);
-        let page = || html::page(&self.name(), &method, &workload, &comparison);
-        write_page(destination, show(self, &comparison), page)
-    }
-
-    fn name(&self) -> String {
-        self.file.file_name().unwrap_or_default().to_string_lossy().into_owned()
-    }
-
-    fn destination(&self) -> Result<Option<html::Destination<'_>>> {
-        let check = |path| html::Destination::check(path, Some(&self.file));
-        self.html.as_deref().map(check).transpose()
-    }
-
-    fn show_one(&self, Comparison { executors, .. }: &Comparison) -> String {
-        if self.json { output::json(&executors[0]) } else { output::table(executors) }
-    }
-
-    fn show_all(&self, comparison: &Comparison) -> String {
-        if self.json { output::json(comparison) } else { output::summary(comparison) }
-    }
-}
-
-/// Writes the page if one is wanted, and hands back the `text` to print.
-fn write_page(
-    destination: Option<html::Destination>,
-    text: String,
-    page: impl FnOnce() -> Result<String>,
-) -> Result<String> {
-    if let Some(destination) = destination {
-        page()
-            .and_then(|page| destination.write(&page))
-            // A full disk should not cost the figures of a long run.
-            .inspect_err(|_| drop(writeln!(std::io::stdout(), "{text}")))?;
-    }
-    Ok(text)
-}
-
-fn parse_seconds(text: &str) -> Result<Duration> {
-    parse_within(text, 0.001, 86_400.0).map(Duration::from_secs_f64)
-}
-
-fn parse_within(text: &str, least: f64, most: f64) -> Result<f64> {
-    let number = text.parse()?;
-    ensure!((least..=most).contains(&number), "it must be from {least} to {most}");
-    Ok(number)
 }
 
 fn execute(command: Command) -> Result<String> {

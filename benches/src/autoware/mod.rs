@@ -17,8 +17,9 @@ mod tests;
 mod unit;
 
 use crate::executors::Executor;
+use crate::options::{parse_within, rounds_parser};
+use crate::output;
 use crate::rounds::{take_turns, ways};
-use crate::{output, parse_within};
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
 use report::Report;
@@ -36,7 +37,7 @@ pub struct Options {
     #[arg(long, default_value_t = 60.0, value_parser = |text: &str| parse_within(text, 2.0, 3600.0))]
     seconds: f64,
     /// How many times each executor runs
-    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
+    #[arg(long, default_value_t = 1, value_parser = rounds_parser())]
     rounds: u32,
     /// How many workers, and CPUs, each executor has
     #[arg(long, default_value_t = 2, value_parser = value_parser!(u8).range(1..=16))]

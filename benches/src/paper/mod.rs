@@ -8,10 +8,10 @@ mod report;
 mod verdicts;
 
 use crate::executors::Executor;
-use crate::parse_seconds;
+use crate::options::{parse_seconds, rounds_parser};
 use crate::trial::DRAIN;
 use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, ValueEnum};
 use folder::Folder;
 use itertools::Itertools;
 use parts::{Condition, Experiment, Part};
@@ -38,7 +38,7 @@ pub struct Options {
     #[arg(long, default_value = "5", value_parser = parse_seconds)]
     seconds: Duration,
     /// How many times each executor runs in the quiet `responses`. All else runs once
-    #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..=1000))]
+    #[arg(long, default_value_t = 3, value_parser = rounds_parser())]
     rounds: u32,
     /// Simulates everything, which leaves out the peers and the busy process
     #[arg(long)]

@@ -15,12 +15,13 @@ mod schedule;
 mod source;
 mod targets;
 
+use crate::options::{parse_within, rounds_parser};
+use crate::output;
 use crate::rounds::take_turns;
 use crate::work::Speed;
-use crate::{output, parse_within};
 use anyhow::{Result, ensure};
 use case::{Case, Contender, Scenario};
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, ValueEnum};
 use report::{Figures, Report};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -37,7 +38,7 @@ pub struct Options {
     #[arg(long, default_value_t = 10.0, value_parser = |text: &str| parse_within(text, 1.0, 600.0))]
     seconds: f64,
     /// How many times each contender runs
-    #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..=1000))]
+    #[arg(long, default_value_t = 3, value_parser = rounds_parser())]
     rounds: u32,
     /// Prints JSON instead of tables
     #[arg(long)]

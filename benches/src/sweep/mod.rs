@@ -17,11 +17,12 @@ pub use results::{Outcome, Point, Sweep};
 
 use crate::document::Document;
 use crate::executors::Executor;
+use crate::options::{Common, parse_within, rounds_parser, write_page};
 use crate::workload::{MOST_WORKERS, Name, Workload};
-use crate::{Common, html, output, parse_within};
+use crate::{html, output};
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::RangedU64ValueParser;
-use clap::{Args, Subcommand, value_parser};
+use clap::{Args, Subcommand};
 use itertools::Itertools;
 
 /// The most that a heat map can show legibly.
@@ -76,7 +77,7 @@ pub struct Options {
     #[arg(long, alias = "executor", value_delimiter = ',', default_value = "redag")]
     executors: Vec<Executor>,
     /// How many times each executor runs at each measured point
-    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
+    #[arg(long, default_value_t = 1, value_parser = rounds_parser())]
     rounds: u32,
     /// Strips the workload's checkpoints, so that no stage awaits
     #[arg(long)]
@@ -136,7 +137,7 @@ impl Options {
         document.heading(1, &title);
         sweep.report(&mut document, "sweep", "")?;
         let text = if common.json { output::json(&sweep) } else { document.for_terminal() };
-        crate::write_page(destination, text, || Ok(html::document(&title, &document)))
+        write_page(destination, text, || Ok(html::document(&title, &document)))
     }
 }
 
