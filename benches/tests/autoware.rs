@@ -35,22 +35,17 @@ fn assert_runs(executor: &str, ways: &[bool]) {
     }
 }
 
+/// All at once, since each mostly sleeps through its window.
 #[test]
-fn it_runs_on_redag() {
-    assert_runs("redag", &[true]);
-    assert_runs("redag-realtime", &[true]);
-}
-
-#[test]
-fn it_runs_on_tokio() {
-    assert_runs("tokio", &[true, false]);
-    assert_runs("tokio-timerfd", &[true, false]);
-}
-
-#[test]
-fn it_runs_on_threads() {
-    assert_runs("threads", &[true, false]);
-    assert_runs("threads-fifo", &[true, false]);
+fn it_runs_on_each_executor() {
+    std::thread::scope(|scope| {
+        for executor in ["redag", "redag-realtime"] {
+            scope.spawn(move || assert_runs(executor, &[true]));
+        }
+        for peer in ["tokio", "tokio-timerfd", "threads", "threads-fifo"] {
+            scope.spawn(move || assert_runs(peer, &[true, false]));
+        }
+    });
 }
 
 #[test]

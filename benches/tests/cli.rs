@@ -5,7 +5,8 @@ mod common;
 use common::{Folder, outcome};
 use serde_json::Value;
 
-/// Two sources, a join defined before its inputs, two sinks, a cap and checkpoints.
+/// Two sources, a join defined before its inputs, two sinks, a cap and checkpoints. A busy machine
+/// may skip any release but that of `once`.
 const WORKLOAD: &str = r#"workers = 1
 checkpoint = "50us"
 
@@ -26,7 +27,15 @@ name = "fast é"
 period = "5ms"
 deadline = "1h"
 stages = [{ name = "only", work = "50us" }]
+
+[[dag]]
+name = "once"
+period = "1h"
+stages = [{ name = "in", work = "10us" }, { name = "out", work = "10us", after = ["in"] }]
 "#;
+
+/// A release that no job answers lasts for at least this long.
+const DRAIN_US: f64 = 5e6;
 
 fn bench(file: impl AsRef<[u8]>, arguments: &str) -> Result<String, String> {
     // rclcpp has tests of its own.
@@ -34,14 +43,15 @@ fn bench(file: impl AsRef<[u8]>, arguments: &str) -> Result<String, String> {
 }
 
 fn assert_ran_the_workload(result: &Value) {
-    let [slow, fast] = &result["dags"].as_array().unwrap()[..] else { panic!("{result}") };
+    let [slow, fast, once] = &result["dags"].as_array().unwrap()[..] else { panic!("{result}") };
     assert_eq!((&slow["name"], &fast["name"]), (&"slow".into(), &"fast é".into()));
     assert_eq!((&slow["released"], &fast["released"]), (&5.into(), &20.into()));
     assert_eq!((&slow["missed"], &fast["missed"]), (&5.into(), &fast["skipped"]));
-    for dag in [slow, fast] {
-        assert!(dag["skipped"].as_u64() < dag["released"].as_u64(), "no job ran: {result}");
+    assert_eq!((&once["released"], &once["skipped"]), (&1.into(), &0.into()));
+    for dag in [slow, fast, once] {
         let times = ["p50", "p99", "max"].map(|key| dag["response_us"][key].as_f64().unwrap());
         assert!(times[0] > 0.0 && times.is_sorted(), "{result}");
+        assert!(times[2] < DRAIN_US, "a release was never answered: {result}");
     }
 }
 
@@ -156,9 +166,9 @@ fn a_file_as_people_type_it_gives_the_same_result() {
     for period in ["20 ms", " 20ms ", "0.02s", "20000us", "20000\u{b5}s", "20000\u{3bc}s"] {
         files.push(WORKLOAD.replace("20ms", period));
     }
+    let clean = simulate(WORKLOAD, "--seconds 0.1");
     for file in files {
-        let output = bench(&file, "run --seconds 0.1 --json").unwrap();
-        assert_ran_the_workload(&serde_json::from_str(&output).unwrap());
+        assert_eq!(simulate(&file, "--seconds 0.1"), clean, "{file}");
     }
 }
 
@@ -195,8 +205,8 @@ fn input_past_a_limit_is_refused() {
     let stages = String::from_iter(
         (0..10_000).map(|stage| format!("{{ name = '{stage}', work = '1us' }},")),
     );
-    let too_many = WORKLOAD.replace("stages = [{", &format!("stages = [{stages} {{"));
-    assert!(bench(too_many, "run").unwrap_err().contains("10005 stages, and the limit is 10000"));
+    let too_many = WORKLOAD.replacen("stages = [{", &format!("stages = [{stages} {{"), 1);
+    assert!(bench(too_many, "run").unwrap_err().contains("10007 stages, and the limit is 10000"));
     assert!(bench(vec![b'\n'; 5 << 20], "run").unwrap_err().contains("limit of 4 MiB"));
     assert!(bench(b"\xff\xfe", "run").unwrap_err().contains("not UTF-8"));
     assert!(bench(WORKLOAD, "run --seconds 0").unwrap_err().contains("from 0.001"));

@@ -9,7 +9,9 @@ use std::process::Stdio;
 
 /// The results, and the report in Markdown.
 fn paper(folder: &Folder, arguments: &str) -> (Value, String) {
-    folder.run(&format!("paper --out out/new {arguments}")).unwrap();
+    let mut command = folder.command(&format!("paper --out out/new {arguments}"));
+    // rclcpp has tests of its own.
+    common::outcome(command.env_remove("AMENT_PREFIX_PATH")).unwrap();
     let results = serde_json::from_str(&folder.read("out/new/results.json")).unwrap();
     (results, folder.read("out/new/report.md"))
 }
