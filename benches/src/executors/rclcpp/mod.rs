@@ -13,22 +13,14 @@ use crate::os;
 use crate::trial::Trial;
 use anyhow::{Context, Result, ensure};
 use installation::Installation;
-use std::fmt;
 use std::io::{BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
 
 /// Why this machine cannot run rclcpp's executors.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Unavailable(String);
-
-impl fmt::Display for Unavailable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Unavailable {}
 
 pub struct Rclcpp {
     peer: Result<PathBuf, Unavailable>,
