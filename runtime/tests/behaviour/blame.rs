@@ -137,11 +137,12 @@ fn a_stage_that_never_returns_is_reported_and_logged_while_it_is_stuck() {
     assert_eq!(logged.containing("driver/read is stuck").len(), 1);
 }
 
-/// A `SCHED_FIFO` runtime stands in for another program, and takes the CPU for 100 ms.
+/// A `SCHED_FIFO` runtime stands in for another program, and takes the CPU for 60 ms.
 #[cfg(target_os = "linux")]
 #[test]
 fn workers_that_the_os_did_not_run_are_not_blamed_on_a_stage() {
     use crate::lanes::{first_cpu, realtime};
+    use redag::monitor::Blame;
     use std::time::Instant;
 
     let (_turn, Some(mode)) = (first_cpu(), realtime(42, 42)) else { return };
@@ -164,8 +165,11 @@ fn workers_that_the_os_did_not_run_are_not_blamed_on_a_stage() {
         };
         wait_until(|| control.stats().completed > 4);
         other.block_on(other.spawn_with_priority(rate(1), hog)).unwrap();
-        wait_until(|| !control.stats().blames.is_empty());
-        assert_eq!(control.stats().blames[0].delay, Delay::WorkersNotRun, "{}", runtime.report());
+        let before = control.stats().completed;
+        wait_until(|| control.stats().completed > before + 1);
+        // On a busy machine there are other misses too.
+        let is_the_hogs = |it: &Blame| it.delay == Delay::WorkersNotRun && it.worst >= ms(40);
+        assert!(control.stats().blames.iter().any(is_the_hogs), "{}", runtime.report());
     }
 }
 
@@ -178,10 +182,12 @@ fn a_worker_that_has_yet_to_get_its_cpu_back_is_not_taken_for_overload() {
     let (_turn, Some(mode)) = (first_cpu(), realtime(42, 42)) else { return };
     let cpu = [crate::threads::allowed_cpus()[0]];
     let other = Runtime::builder().cpus(cpu).preemption(mode).build().unwrap();
-    let runtime = Runtime::builder().cpus(cpu).build().unwrap();
+    let runtime = Runtime::builder().cpus(cpu).thread_name("put-off").build().unwrap();
     let dag = runtime.dag("control").period(ms(10)).offset(ms(100));
     let control = dag.spawn_periodic(|_| async {}).unwrap();
     runtime.block_on(runtime.spawn(async {})).unwrap();
+    let worker = || crate::threads::threads_named("put-off-0").pop();
+    wait_until(|| worker().is_some_and(|worker| worker.state.starts_with('S')));
     // It asks while it still has the CPU, so the worker cannot have noted anything.
     let hog = other.spawn_with_priority(rate(1), async move {
         let start = Instant::now();

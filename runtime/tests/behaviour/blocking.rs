@@ -28,7 +28,7 @@ fn the_pool_is_bounded_and_serves_the_highest_caller_first() {
         call
     });
     calls[3].abort();
-    assert_eq!(threads_named("two-blocking").len(), 2);
+    wait_until(|| threads_named("two-blocking").len() == 2);
     drop(hold);
     assert_eq!(calls.map(|call| rig.block_on(call).is_ok()), [true, true, true, false]);
     assert_eq!(rig.log.take(), ["1", "10", "100"]);

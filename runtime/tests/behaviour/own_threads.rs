@@ -88,7 +88,8 @@ fn a_timed_shutdown_runs_the_hooks_and_names_a_call_that_is_stuck() {
     let (_dag, hold) = blocked(&runtime, &log);
     log.wait_for("blocked");
     let error = runtime.shutdown_timeout(ms(400)).unwrap_err();
-    assert!(error.to_string().contains("stage blocked/call") && log.has("hook"), "{error}");
+    assert!(error.to_string().contains("stage blocked/call"), "{error}");
+    log.wait_for("hook");
     drop(hold);
     log.wait_for("dropped");
 }

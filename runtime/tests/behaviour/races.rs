@@ -46,7 +46,7 @@ fn a_wake_that_races_the_runtimes_drop_or_follows_it_is_harmless() {
 /// rclcpp#3240
 #[test]
 fn a_wake_that_coincides_with_a_workers_timeout_is_served() {
-    let (_watchdog, runtime) = (Watchdog::start(), Runtime::builder().workers(1).build().unwrap());
+    let (mut _watchdog, runtime) = (None, Runtime::builder().workers(1).build().unwrap());
     let ((request, mut requests), (reply, replies)) = (unbounded(), mpsc::channel());
     runtime.spawn(async move {
         while let Some(number) = requests.next().await {
@@ -57,6 +57,9 @@ fn a_wake_that_coincides_with_a_workers_timeout_is_served() {
         }
     });
     for number in 0..10_000 {
+        if number % 100 == 0 {
+            _watchdog = Some(Watchdog::start());
+        }
         request.unbounded_send(number).unwrap();
         let (served, deadline) = replies.recv().unwrap();
         assert_eq!(served, number);

@@ -9,6 +9,7 @@ use redag::{BuildError, Runtime};
 use rustix::thread::{CapabilitySet, capabilities, sched_getaffinity, set_capabilities};
 use std::hint::black_box;
 
+/// Linux can leave some out while other threads end.
 pub fn threads_named(prefix: &str) -> Vec<Status> {
     let statuses =
         Process::myself().unwrap().tasks().unwrap().flatten().flat_map(|task| task.status());
@@ -63,7 +64,7 @@ fn workers_are_pinned_to_the_chosen_cpus() {
     let last = *allowed_cpus().last().unwrap();
     let rig = Rig::from(Runtime::builder().cpus([last, last]).thread_name("pinned"));
     assert_eq!(rig.block_on(rig.spawn(async { allowed_cpus() })).unwrap(), [last]);
-    assert_eq!(threads_named("pinned-").len(), 1);
+    wait_until(|| threads_named("pinned-").len() == 1);
 }
 
 #[test]

@@ -76,7 +76,9 @@ fn never_inverts(set_up: impl Fn(&Handle) -> Scenario) {
             });
             scope.spawn(|| preempt_repeatedly(&watched, &progress)).join().unwrap()
         });
-        assert_eq!(stall, None, "with the {low_side:?} as the low side");
+        if let Some(stall) = stall {
+            panic!("with the {low_side:?} as the low side, {stall}");
+        }
     }
 }
 
@@ -107,10 +109,7 @@ fn start_low_side<'scope>(
 }
 
 /// Returns what made no progress while the low side was preempted, if anything.
-fn preempt_repeatedly(
-    watched: &[(&'static str, Counter)],
-    progress: &Progress,
-) -> Option<&'static str> {
+fn preempt_repeatedly(watched: &[(&'static str, Counter)], progress: &Progress) -> Option<String> {
     become_fifo(MIDDLE);
     // A thread that starts maps memory, under locks of the kernel's that do not inherit priority.
     while progress.low.get() < 10 || progress.high.get() < 10 {
@@ -128,7 +127,7 @@ fn preempt_repeatedly(
             spun += last_look.elapsed().min(Duration::from_millis(10));
             last_look = Instant::now();
             if spun > Duration::from_secs(3) {
-                return Some(*stalled);
+                return Some(format!("{stalled} stalled\n{}", threads::describe_all()));
             }
         }
     });

@@ -1,5 +1,6 @@
 //! `SCHED_FIFO` threads on one CPU.
 
+use procfs::process::{Process, Stat, Task};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -22,6 +23,16 @@ pub fn become_fifo(priority: u8) {
     let mut cpus = CpuSet::new();
     cpus.set(last_cpu());
     sched_setaffinity(None, &cpus).unwrap();
+}
+
+/// Each thread's priority and state, and where in the kernel it waits.
+pub fn describe_all() -> String {
+    let describe = |task: Task| {
+        let Stat { comm, rt_priority, state, .. } = task.stat().ok()?;
+        let place = std::fs::read_to_string(format!("/proc/self/task/{}/wchan", task.tid)).ok()?;
+        Some(format!("{comm} at priority {}: {state} {place}\n", rt_priority?))
+    };
+    Process::myself().unwrap().tasks().unwrap().flatten().filter_map(describe).collect()
 }
 
 /// Ends the process if a thread spins for good. It outranks every other thread of the test.
