@@ -1,7 +1,7 @@
 //! A node, and the readers that serve its priorities.
 
 use crate::error::catch;
-use crate::parameters::{Change, SIM_TIME, Store, given_to};
+use crate::parameters::{Arguments, SIM_TIME, Store};
 use crate::reader::Reader;
 use crate::readers::{Kind, Readers};
 use crate::shared::{Shared, match_thread};
@@ -29,7 +29,7 @@ pub(crate) struct Inner {
     /// It has the publishers, the parameters and the plain services.
     pub(crate) main: Arc<Reader>,
     pub(crate) readers: Mutex<Readers>,
-    pub(crate) parameters: Arc<Store>,
+    pub(crate) parameters: Store,
     /// Before remapping, which makes each reader's node the same one again.
     pub(crate) given_name: String,
     name: String,
@@ -38,38 +38,43 @@ pub(crate) struct Inner {
 
 /// An r2r node that has no reader yet.
 pub(crate) struct Seed {
-    pub(crate) node: r2r::Node,
+    node: r2r::Node,
     given_name: String,
     name: String,
-    arguments: Vec<Change>,
+    arguments: Arguments,
+}
+
+/// The middleware starts its threads here, and they inherit the highest priority. They serve all
+/// topics, so no stage may starve them.
+pub(crate) fn create_r2r_node(name: &str, handle: &Handle) -> Result<r2r::Node> {
+    let (namespace, own) = name.rsplit_once('/').unwrap_or(("", name));
+    let create = || {
+        match_thread(handle, Priority::HIGHEST);
+        // r2r panics on wrong `--ros-args`.
+        catch(|| r2r::Node::create(r2r::Context::create()?, own, namespace))
+    };
+    let created = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("ros-middleware".into());
+        let thread = thread.spawn_scoped(scope, create).map_err(|error| error.to_string())?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    let node = created.map_err(|reason| Error::create("the node", name, reason))?;
+    node.map_err(|cause| Error::refused("the node", name, cause))
 }
 
 impl Seed {
-    /// The middleware starts its threads here, and they inherit the highest priority. They serve all
-    /// topics, so no stage may starve them.
     pub(crate) fn new(name: &str, handle: &Handle) -> Result<Self> {
-        let (namespace, own) = name.rsplit_once('/').unwrap_or(("", name));
-        let create = || {
-            match_thread(handle, Priority::HIGHEST);
-            // r2r panics on wrong `--ros-args`.
-            catch(|| r2r::Node::create(r2r::Context::create()?, own, namespace))
-        };
-        let created = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().name("ros-middleware".into());
-            let thread = thread.spawn_scoped(scope, create).map_err(|error| error.to_string())?;
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
-        let node = created.map_err(|reason| Error::create("the node", name, reason))?;
-        let node = node.map_err(|cause| Error::refused("the node", name, cause))?;
+        let node = create_r2r_node(name, handle)?;
         let full_name =
             node.fully_qualified_name().map_err(|e| Error::refused("the node", name, e))?;
-        let arguments = given_to(&node, &full_name);
+        let arguments = Arguments::of(&node, &full_name);
         Ok(Self { node, given_name: name.to_owned(), name: full_name, arguments })
     }
 
     pub(crate) fn uses_sim_time(&self) -> Result<bool> {
         let given = self
             .arguments
+            .given
             .iter()
             .rfind(|(name, _)| name == SIM_TIME)
             .and_then(|(_, value)| value.as_ref());
@@ -85,7 +90,8 @@ impl Node {
         let logger = node.logger().to_owned();
         logger::add_node(&mut node)
             .map_err(|cause| Error::refused("the publisher on", "/rosout", cause))?;
-        let parameters = Arc::new(Store::new(arguments, shared.clock.is_some()));
+        arguments.warnings.iter().for_each(|warning| log::warn!(target: &logger, "{warning}"));
+        let parameters = Store::new(arguments.given, shared.clock.is_some());
         let main = Reader::start(&shared, node, Priority::PLAIN)?;
         let readers =
             Mutex::new(Readers::from([((Kind::Services, Priority::PLAIN), main.clone())]));

@@ -1,6 +1,6 @@
 //! Which of a node's readers serves what.
 
-use crate::node::Seed;
+use crate::node::create_r2r_node;
 use crate::reader::Reader;
 use crate::shared::lock;
 use crate::{Node, Result};
@@ -42,7 +42,7 @@ impl Node {
             );
             return Ok(reader.clone());
         }
-        let node = Seed::new(&self.0.given_name, self)?.node;
+        let node = create_r2r_node(&self.0.given_name, self)?;
         let reader = Reader::start(&self.0.shared, node, priority)?;
         Ok(readers.entry((kind, priority)).or_insert(reader).clone())
     }

@@ -5,50 +5,80 @@
 
 use super::values::{self, Change};
 use crate::shared::lock;
-use toml::{Table, Value};
+use serde_yaml_ng::Value as Yaml;
+use std::collections::BTreeMap;
+use std::error::Error;
+use toml::Value;
 
-pub(crate) fn given_to(node: &r2r::Node, full_name: &str) -> Vec<Change> {
-    let known = lock(&node.params);
-    let known =
-        known.iter().map(|(name, p)| (name.clone(), values::from_argument(p.value.clone())));
-    let mut given = Vec::from_iter(known);
-
-    let arguments = Vec::from_iter(std::env::args());
-    let after = |flags: &'static [&str]| {
-        arguments.windows(2).filter(|pair| flags.contains(&&*pair[0])).map(|pair| &*pair[1])
-    };
-    let name_in = |rule: &str| Some(rule.split_once(":=")?.0.rsplit(':').next()?.to_owned());
-    let on_command_line = Vec::from_iter(after(&["-p", "--param"]).filter_map(name_in));
-    for path in after(&["--params-file"]) {
-        let file = std::fs::read_to_string(path).map_err(|error| error.to_string());
-        match file.and_then(|text| serde_yaml_ng::from_str(&text).map_err(|e| e.to_string())) {
-            Ok(file) => {
-                let missed = missed_by_r2r(file, full_name).into_iter();
-                let missed = missed.filter(|(name, _)| !on_command_line.contains(name));
-                given.extend(missed.map(|(name, value)| (name, Some(value))));
-            }
-            Err(error) => {
-                log::warn!("only the keys `/**` and `{full_name}` of {path} are used: {error}")
-            }
-        }
-    }
-    given
+pub(crate) struct Arguments {
+    /// Of two with one name, the later counts.
+    pub(crate) given: Vec<Change>,
+    /// To be logged once there is a logger.
+    pub(crate) warnings: Vec<String>,
 }
 
-fn missed_by_r2r(file: Table, full_name: &str) -> Vec<(String, Value)> {
-    let name = Vec::from_iter(full_name.split('/').skip(1));
-    let mut found = Vec::new();
-    for (path, value) in values::leaves(file) {
-        let Some(split) = path.iter().position(|key| key == "ros__parameters") else { continue };
-        let key = path[..split].join("/");
-        let is_known = ["/**", "**", full_name].contains(&&*key) || name.last() == Some(&&*key);
-        if !is_known
-            && matches(&Vec::from_iter(key.split('/').filter(|part| !part.is_empty())), &name)
-        {
-            found.push((path[split + 1..].join("."), value));
+impl Arguments {
+    pub(crate) fn of(node: &r2r::Node, full_name: &str) -> Self {
+        let arguments = Vec::from_iter(std::env::args());
+        let after = |flags: &'static [&str]| {
+            arguments.windows(2).filter(|pair| flags.contains(&&*pair[0])).map(|pair| &*pair[1])
+        };
+        // Each parameter that a section which r2r passes over is the last to set.
+        let (mut missed, mut warnings) = (BTreeMap::new(), Vec::new());
+        for path in after(&["--params-file"]) {
+            let entries = read(path).unwrap_or_else(|error| {
+                let used = format!("only the keys `/**` and `{full_name}` of {path} are used");
+                warnings.push(format!("{used}: {error}"));
+                Vec::new()
+            });
+            for (section, name, value) in entries {
+                if is_taken_by_r2r(&section, full_name) {
+                    missed.remove(&name);
+                } else if matches(&parts(&section), &parts(full_name)) {
+                    missed.insert(name, value);
+                }
+            }
         }
+        for (target, _) in after(&["-p", "--param"]).filter_map(|rule| rule.split_once(":=")) {
+            let (section, name) = target.split_once(':').unwrap_or(("/**", target));
+            if is_taken_by_r2r(section, full_name) {
+                missed.remove(name);
+            }
+        }
+
+        let taken = lock(&node.params);
+        let taken =
+            taken.iter().map(|(name, p)| (name.clone(), values::from_argument(p.value.clone())));
+        let given = taken.chain(missed.into_iter().map(|(name, value)| (name, Some(value))));
+        Self { given: given.collect(), warnings }
     }
-    found
+}
+
+/// A file's parameters in its own order, each with its section's key and its name.
+fn read(path: &str) -> Result<Vec<(String, String, Value)>, Box<dyn Error>> {
+    let file: Yaml = serde_yaml_ng::from_str(&std::fs::read_to_string(path)?)?;
+    let entry = |(keys, value): (Vec<&str>, &Yaml)| {
+        let split = keys.iter().position(|&key| key == "ros__parameters")?;
+        let (section, name) = (keys[..split].join("/"), keys[split + 1..].join("."));
+        Some(Value::try_from(value).map(|value| (section, name, value)))
+    };
+    Ok(leaves(Vec::new(), &file).into_iter().filter_map(entry).collect::<Result<_, _>>()?)
+}
+
+/// Every value that is not a mapping, with the keys that lead to it.
+fn leaves<'a>(keys: Vec<&'a str>, tree: &'a Yaml) -> Vec<(Vec<&'a str>, &'a Yaml)> {
+    let Yaml::Mapping(mapping) = tree else { return vec![(keys, tree)] };
+    let under =
+        |(key, tree): (&'a Yaml, _)| Some(leaves([&keys[..], &[key.as_str()?]].concat(), tree));
+    mapping.iter().filter_map(under).flatten().collect()
+}
+
+fn is_taken_by_r2r(section: &str, full_name: &str) -> bool {
+    ["/**", "**", full_name].contains(&section) || full_name.rsplit('/').next() == Some(section)
+}
+
+fn parts(name: &str) -> Vec<&str> {
+    name.split('/').filter(|part| !part.is_empty()).collect()
 }
 
 /// `*` stands for one part of a name, and `**` for any number.

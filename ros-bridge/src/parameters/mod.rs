@@ -5,9 +5,8 @@ mod services;
 mod store;
 mod values;
 
-pub(crate) use arguments::given_to;
+pub(crate) use arguments::Arguments;
 pub(crate) use store::{SIM_TIME, Store};
-pub(crate) use values::Change;
 
 use crate::{Error, Node, Result};
 use redag::sync::Latest;

@@ -22,7 +22,7 @@ pub(super) type Flat = BTreeMap<String, ParameterValue>;
 pub(crate) type Change = (String, Option<Value>);
 
 /// Every value that is not a table, with the keys that lead to it.
-pub(super) fn leaves(tree: Table) -> Vec<(Vec<String>, Value)> {
+fn leaves(tree: Table) -> Vec<(Vec<String>, Value)> {
     let under = |(key, value): (String, Value)| {
         let mut leaves =
             if let Value::Table(table) = value { leaves(table) } else { vec![(Vec::new(), value)] };
@@ -55,7 +55,7 @@ pub(super) fn change(tree: &mut Table, (name, value): &Change) {
     }
 }
 
-pub(super) fn to_ros(value: &Value) -> Option<ParameterValue> {
+fn to_ros(value: &Value) -> Option<ParameterValue> {
     fn all<T>(items: &[Value], get: impl Fn(&Value) -> Option<T>) -> Option<Vec<T>> {
         items.iter().map(get).collect()
     }

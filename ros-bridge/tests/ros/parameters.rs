@@ -177,20 +177,33 @@ fn a_file_is_matched_to_its_node_as_ros_does_it() {
     let sections = [
         "robot:\n  brake:\n    ros__parameters: {frame: nested, retries: 1}",
         "robot/brake:\n  ros__parameters: {map: slashless}",
-        "/*/brake:\n  ros__parameters: {speed: {high: 7.5}}",
+        "/robot/*:\n  ros__parameters: {speed: {high: 6.5}}",
+        "/*/brake:\n  ros__parameters: {speed: {high: 7.5, low: 0.25}}",
         "/**/brake:\n  ros__parameters: {weights: [0.5]}",
+        "/robot/brake:\n  ros__parameters: {speed.low: 0.5}",
         "/other/**:\n  ros__parameters: {speed.low: 3.0}",
     ];
     std::fs::write(&file, sections.join("\r\n")).unwrap();
-    let arguments = ["--params-file", file.path().to_str().unwrap(), "-p", "retries:=2"];
+    let path = file.path().to_str().unwrap();
+    let arguments = ["--params-file", path, "-p", "retries:=2", "-p", "other:frame:=wrong"];
     let mut child = Process::of_its_own(&arguments, || {
         let (_ros, node) = redag_ros::start("/robot/brake", Runtime::builder()).unwrap();
         let (frame, map) = ("nested".to_owned(), Some("slashless".to_owned()));
-        let speed = Range { low: 0.0, high: 7.5 };
+        let speed = Range { low: 0.5, high: 7.5 };
         assert_eq!(
             *declare(&node).unwrap().get(),
             Settings { frame, retries: 2, weights: vec![0.5], map, speed }
         );
     });
     assert!(child.exit().success());
+}
+
+#[test]
+fn a_file_that_is_only_partly_used_is_warned_of() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "/*/brake:\n  ros__parameters: {retries: 1}\n".repeat(2)).unwrap();
+    let child = Process::of_its_own(&["--params-file", file.path().to_str().unwrap()], || {
+        redag_ros::start("/robot/brake", Runtime::builder()).unwrap().0.run().unwrap();
+    });
+    child.wait_for("only the keys `/**` and `/robot/brake`");
 }
