@@ -7,6 +7,7 @@ use r2r::rcl_interfaces::msg::Log;
 use r2r::{LogSeverity, QosProfile};
 use redag::Handle;
 use redag::sync::{KeepLastSender, Receiver};
+use std::cell::Cell;
 use std::sync::{Mutex, OnceLock, mpsc};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -17,6 +18,11 @@ static LOGGER: OnceLock<Logger> = OnceLock::new();
 /// Each node's logger and `/rosout`. A record goes to the one that its target names, or else to the
 /// first.
 static LOGGERS: Mutex<Vec<(String, Option<r2r::Publisher<Log>>)>> = Mutex::new(Vec::new());
+
+thread_local! {
+    /// r2r logs a failure to publish. For one on `/rosout`, that line would fail too, and so on for ever.
+    static IS_THE_WRITER: Cell<bool> = const { Cell::new(false) };
+}
 
 struct Logger(KeepLastSender<Entry>);
 
@@ -84,10 +90,13 @@ struct Forward;
 
 impl log::Log for Forward {
     fn enabled(&self, _: &Metadata<'_>) -> bool {
-        true
+        !IS_THE_WRITER.get()
     }
 
     fn log(&self, record: &Record<'_>) {
+        if !self.enabled(record.metadata()) {
+            return;
+        }
         let entry = Entry::Line {
             level: record.level(),
             target: record.target().to_owned(),
@@ -104,6 +113,7 @@ impl log::Log for Forward {
 }
 
 fn write_all(mut queue: Receiver<Entry>) {
+    IS_THE_WRITER.set(true);
     let mut reported = 0;
     while let Some(entry) = queue.blocking_recv() {
         let lost = queue.dropped() - reported;
