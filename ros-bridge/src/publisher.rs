@@ -9,11 +9,11 @@ use futures::StreamExt;
 use r2r::QosProfile;
 use redag::Priority;
 use redag::sync::KeepLastSender;
-use std::fmt;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
+use std::{fmt, iter};
 
 const WHAT: &str = "the publisher on";
 
@@ -63,14 +63,18 @@ impl Node {
                 let Some(message) = until_closed.next().await else { break };
                 send(message);
             }
+            // The queue is closed first, as a thread outside the runtime could refill it for ever.
+            let mut rest = Vec::from_iter(iter::from_fn(|| messages.try_recv().ok()).take(depth));
+            drop(messages);
             // If time is short, the last message matters most: it may be a stop hook's.
-            let start = Instant::now();
-            while let Ok(message) = messages.try_recv() {
-                match start.elapsed() < FLUSH_LIMIT || messages.is_empty() {
+            let (last, start) = (rest.pop(), Instant::now());
+            for message in rest {
+                match start.elapsed() < FLUSH_LIMIT {
                     true => send(message),
                     false => _ = lost.fetch_add(1, Relaxed),
                 }
             }
+            last.into_iter().for_each(send);
         })?;
         Ok(queued)
     }

@@ -94,8 +94,9 @@ fn a_message_releases_a_dag_from_its_arrival_and_a_cell_keeps_its_age() {
         jobs.try_recv().is_ok()
     });
 
-    let (hold, released) = mpsc::channel::<()>();
-    wait(&node, node.spawn(async { drop(redag::spawn(async move { released.recv() })) })).unwrap();
+    let ((hold, released), (holding, held)) = (mpsc::channel::<()>(), mpsc::channel());
+    node.spawn(async move { (holding.send(()), released.recv()) });
+    held.recv().unwrap();
     peer.publish("numbers", INT, "", ints([1]));
     wait_until(|| latest.sample().is_some_and(|sample| sample.data == 1 && sample.age() > ms(300)));
     drop(hold);
@@ -177,6 +178,23 @@ fn a_queued_publisher_accepts_every_message_while_a_subscriber_is_frozen() {
     });
     drop(ros);
     assert!(matches!(queued.publish(Int32::default()), Err(Error::ShutDown)));
+}
+
+#[test]
+fn shutdown_ends_a_queued_publisher_that_a_thread_keeps_filling() {
+    let (ros, node) = start(1);
+    let queued = node.queued_publisher("out", QOS.keep_last(1), rate(10)).unwrap();
+    let own = queued.clone();
+    let driver = std::thread::spawn(move || {
+        // Sending one takes far longer than making it.
+        let image = || UInt8MultiArray { data: vec![0; 40 << 20], ..UInt8MultiArray::default() };
+        while own.publish(image()).is_ok() {
+            std::thread::sleep(ms(1));
+        }
+    });
+    wait_until(|| queued.dropped() > 0);
+    let shutdown = std::thread::spawn(|| drop(ros));
+    wait_until(|| shutdown.is_finished() && driver.is_finished());
 }
 
 #[test]
