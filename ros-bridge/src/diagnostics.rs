@@ -1,42 +1,26 @@
 //! Publishes each DAG's timing on `/diagnostics`.
 //!
-//! It runs on a thread and by the wall clock, since it matters most when the workers are overloaded.
+//! It runs on a thread and in real time, since it matters most when the workers are overloaded.
 
+use crate::real_time::block_until;
 use crate::{Node, Result};
-use futures::FutureExt;
 use r2r::QosProfile;
 use r2r::diagnostic_msgs::msg::{DiagnosticArray, DiagnosticStatus, KeyValue};
 use r2r::std_msgs::msg::Header;
 use redag::DagStats;
 use std::collections::HashMap;
-use std::pin::pin;
-use std::sync::{Arc, mpsc};
-use std::task::{Context, Wake, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 
 const OK: u8 = DiagnosticStatus::OK as u8;
 const WARN: u8 = DiagnosticStatus::WARN as u8;
 
-struct Alarm(mpsc::Sender<()>);
-
-impl Wake for Alarm {
-    fn wake(self: Arc<Self>) {
-        let _it_has_ended = self.0.send(());
-    }
-}
-
 pub(crate) fn start(node: &Node) -> Result<()> {
     let (publisher, own) = (node.publisher("/diagnostics", QosProfile::default())?, node.clone());
     node.0.shared.spawn_helper("ros-diagnostics", async move || {
-        let (alarm, rung) = mpsc::channel();
-        let (waker, mut closed) =
-            (Waker::from(Arc::new(Alarm(alarm))), pin!(own.0.shared.stopping()));
         let (mut before, mut reports) = (HashMap::new(), 0);
-        while closed.poll_unpin(&mut Context::from_waker(&waker)).is_pending()
-            && rung.recv_timeout(INTERVAL).is_err()
-        {
+        while block_until(Instant::now() + INTERVAL, own.0.shared.stopping()).is_none() {
             reports += 1;
             if reports == 3 && has_no_time(&own) {
                 log::warn!("{NO_TIME}");

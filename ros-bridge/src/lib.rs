@@ -48,6 +48,7 @@ mod parameters;
 mod publisher;
 mod reader;
 mod readers;
+mod real_time;
 mod replies;
 mod ros;
 mod service;

@@ -1,6 +1,7 @@
 //! Starting ROS and the runtime together, and ending them in the right order.
 
 use crate::node::{Node, Seed};
+use crate::replies::MOST_UNSENT;
 use crate::shared::Shared;
 use crate::signals::Listener;
 use crate::{Error, Result, diagnostics, logger};
@@ -32,9 +33,11 @@ pub fn start(name: &str, runtime: Builder) -> Result<(Ros, Node)> {
         drop(built);
         built = runtime.clock(clock.clone()).build()?;
     }
-    let shared = Arc::new(Shared::new(built, clock.clone()));
+    let (unsent, to_retry) = built.lossless(MOST_UNSENT);
+    let shared = Arc::new(Shared::new(built, clock.clone(), unsent));
     let ros = Ros { listener: Listener::new(shared.clone())?, shared };
     logger::install(&ros)?;
+    ros.shared.retry_replies(to_retry)?;
     let node = Node::new(ros.shared.clone(), seed)?;
     if let Some(clock) = clock {
         let qos = QosProfile::default().keep_last(1).best_effort();

@@ -1,9 +1,10 @@
 //! What a process's nodes share: the runtime, the clock, and the bridge's threads.
 
 use crate::reader::Reader;
+use crate::replies::Reply;
 use crate::{Error, Result, logger};
 use r2r::builtin_interfaces::msg::Time;
-use redag::sync::{Latest, LatestSender};
+use redag::sync::{Latest, LatestSender, LosslessSender};
 use redag::time::ExternalClock;
 use redag::{DagHandle, Handle, Priority, Runtime};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -32,6 +33,8 @@ pub(crate) struct Shared {
     closing: Latest<()>,
     /// Each goal that runs holds a count of it.
     pub(crate) goals: Arc<()>,
+    /// Replies that are to be sent again.
+    pub(crate) unsent: LosslessSender<Reply>,
     /// `None` from the start of shutdown, which holds this lock to its end.
     runtime: Mutex<Option<Runtime>>,
     /// `None` once they are told to end.
@@ -58,11 +61,15 @@ pub(crate) fn match_thread(handle: &Handle, priority: Priority) {
 }
 
 impl Shared {
-    pub(crate) fn new(runtime: Runtime, clock: Option<ExternalClock>) -> Self {
+    pub(crate) fn new(
+        runtime: Runtime,
+        clock: Option<ExternalClock>,
+        unsent: LosslessSender<Reply>,
+    ) -> Self {
         let (handle, (open, closing)) = (runtime.handle().clone(), runtime.latest());
         let threads = Threads { open, helpers: Vec::new(), readers: Vec::new() };
         let (runtime, threads) = (Mutex::new(Some(runtime)), Mutex::new(Some(threads)));
-        Self { handle, clock, closing, goals: Arc::default(), runtime, threads }
+        Self { handle, clock, closing, goals: Arc::default(), unsent, runtime, threads }
     }
 
     pub(crate) fn ros_time(&self) -> Time {

@@ -67,9 +67,17 @@ def wait_until(condition: Callable[[], bool]) -> None:
         time.sleep(0.005)
 
 
+def result_of(future: Any) -> Any:
+    wait_until(future.done)
+    return future.result()
+
+
 class Peer:
     def __init__(self, namespace: str) -> None:
         self.node = rclpy.create_node("peer", namespace=namespace)
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
+        threading.Thread(target=self.executor.spin, daemon=True).start()
         self.entities: dict[str, Any] = {}
         self.goals: dict[int, Any] = {}
 
@@ -77,6 +85,10 @@ class Peer:
         if name not in self.entities:
             self.entities[name] = create()
         return self.entities[name]
+
+    def request(self, send: Callable[[], Any]) -> Any:
+        """Sends on the executor's thread, as an action client ignores a reply that overtakes it."""
+        return result_of(self.executor.create_task(send))
 
     def subscribe(self, topic: str, kind: str, qos: str = "") -> None:
         self.node.create_subscription(
@@ -115,6 +127,17 @@ class Peer:
         client.wait_for_service()
         return plain(client.call(message_of(interface(kind).Request, request)))
 
+    def call_from_a_crowd(self, service: str, kind: str, request: Any) -> None:
+        """Calls from a client whose reader is announced after many others. Tells of the reply."""
+        crowd = rclpy.create_node("crowd", namespace=self.node.get_namespace())
+        for _ in range(600):
+            crowd.create_subscription(interface("std_msgs/Empty"), "crowd", print, 1)
+        self.entities["crowd"] = crowd
+        client = self.node.create_client(interface(kind), service)
+        client.wait_for_service()
+        sent = client.call_async(message_of(interface(kind).Request, request))
+        sent.add_done_callback(lambda done: tell(service, plain(done.result())))
+
     def serve_negation(self, service: str) -> None:
         def negate(request: Any, response: Any) -> Any:
             response.success = not request.data
@@ -139,6 +162,8 @@ class Peer:
                 goal.abort()
             return Fibonacci.Result(sequence=counted)
 
+        # rclpy drops replies to a client that it has not discovered. Feedback is announced last.
+        wait_until(lambda: self.node.count_subscribers(f"{action}/_action/feedback") > 0)
         node = rclpy.create_node("counter", namespace=self.node.get_namespace())
         self.entities[action] = ActionServer(
             node,
@@ -157,29 +182,26 @@ class Peer:
         """Tells of its feedback and its result as `feedback ORDER` and `result ORDER`."""
         client = self.once(action, lambda: ActionClient(self.node, Fibonacci, action))
         client.wait_for_server()
-        sent = client.send_goal_async(
-            Fibonacci.Goal(order=order),
-            feedback_callback=lambda m: tell(f"feedback {order}", plain(m.feedback.sequence)),
+        sent = self.request(
+            lambda: client.send_goal_async(
+                Fibonacci.Goal(order=order),
+                feedback_callback=lambda m: tell(f"feedback {order}", plain(m.feedback.sequence)),
+            )
         )
-        wait_until(sent.done)
-        self.goals[order] = goal = sent.result()
+        self.goals[order] = goal = result_of(sent)
         if goal.accepted:
-            goal.get_result_async().add_done_callback(
+            self.request(goal.get_result_async).add_done_callback(
                 lambda done: tell(f"result {order}", plain(done.result()))
             )
         return bool(goal.accepted)
 
     def cancel_goal(self, order: int) -> int:
-        sent = self.goals[order].cancel_goal_async()
-        wait_until(sent.done)
-        return int(sent.result().return_code)
+        return int(result_of(self.request(self.goals[order].cancel_goal_async)).return_code)
 
 
 def main() -> None:
     rclpy.init(args=[])
-    peer, executor = Peer(sys.argv[1]), SingleThreadedExecutor()
-    executor.add_node(peer.node)
-    threading.Thread(target=executor.spin, daemon=True).start()
+    peer = Peer(sys.argv[1])
     for line in sys.stdin:
         command, arguments = json.loads(line)
         tell("done", getattr(peer, command)(**arguments))

@@ -7,7 +7,6 @@ use super::book::Book;
 use super::{Action, Goal, Outcome, part};
 use crate::error::catch;
 use crate::readers::Kind;
-use crate::replies::respond;
 use crate::shared::{FLUSH_LIMIT, match_thread};
 use crate::{Node, Publisher, Result, Server};
 use futures::future::{Either, LocalBoxFuture, select};
@@ -179,7 +178,7 @@ impl<A: Action, H: StageFn<Goal<A>, Outcome<A::Result>>> Desk<A, H> {
                 Event::Ended(id, outcome) => self.book.end(&id, outcome),
                 Event::Cancel(request) => {
                     let response = self.book.cancel(&request.message.goal_info);
-                    respond(&self.settings.name, request, response);
+                    self.settings.node.0.shared.respond(&self.settings.name, request, response);
                 }
             }
             self.start_waiting_goals();
@@ -202,7 +201,7 @@ impl<A: Action, H: StageFn<Goal<A>, Outcome<A::Result>>> Desk<A, H> {
         let (goal_id, goal) = A::destructure_goal_request_msg(std::mem::take(&mut request.message));
         let is_accepted = self.book.has_room_for(&goal_id) && catch(|| accepts(&goal)) == Ok(true);
         let stamp = node.now();
-        respond(name, request, A::make_goal_response_msg(is_accepted, stamp.clone()));
+        node.0.shared.respond(name, request, A::make_goal_response_msg(is_accepted, stamp.clone()));
         if is_accepted {
             if *is_newest_first {
                 self.book.stop_all();

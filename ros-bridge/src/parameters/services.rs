@@ -2,7 +2,6 @@
 
 use super::store::SIM_TIME;
 use super::values::{Flat, from_ros};
-use crate::replies::respond;
 use crate::{Node, Publisher, Result, Service};
 use futures::StreamExt;
 use futures::stream::{BoxStream, select_all};
@@ -73,7 +72,7 @@ impl Desk {
         let requests = self.node.requests::<S>(&self.node.0.main, &name)?;
         let answered = requests.map(move |mut request| {
             let response = answer(&desk, std::mem::take(&mut request.message));
-            respond(&name, request, response);
+            desk.node.0.shared.respond(&name, request, response);
         });
         Ok(answered.boxed())
     }

@@ -6,6 +6,7 @@ use redag_ros::r2r::QosProfile;
 use redag_ros::{Node, Ros};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
+use std::cell::Cell;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
@@ -15,6 +16,11 @@ use std::time::{Duration, Instant};
 pub const PATIENCE: Duration = Duration::from_secs(60);
 pub const QOS: QosProfile = QosProfile::default();
 pub const INT: &str = "std_msgs/msg/Int32";
+
+thread_local! {
+    /// For a test whose processes would disturb the discovery of other tests.
+    pub static DOMAIN_OF_CHILDREN: Cell<Option<u8>> = const { Cell::new(None) };
+}
 
 pub const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
@@ -75,6 +81,7 @@ pub struct Process {
 
 impl Process {
     pub fn start(command: &mut Command) -> Self {
+        command.envs(DOMAIN_OF_CHILDREN.get().map(|id| ("ROS_DOMAIN_ID", id.to_string())));
         let command = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, lines) = (command.spawn().unwrap(), Arc::<Mutex<Vec<_>>>::default());
         let outputs: [Box<dyn Read + Send>; 2] =

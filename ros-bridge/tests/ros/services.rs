@@ -4,6 +4,7 @@ use crate::rig::*;
 use redag_ros::Error;
 use redag_ros::r2r::std_msgs::msg::Int32;
 use redag_ros::r2r::std_srvs::srv::SetBool::{Request, Response, Service};
+use rustix::process::Signal;
 use serde_json::json;
 use std::sync::mpsc;
 
@@ -94,4 +95,23 @@ fn a_handler_runs_at_its_priority_until_its_server_is_stopped() {
         let reply = wait(&node, client.call(&Request::default(), ms(100)));
         matches!(reply.unwrap_err(), Error::Unavailable { .. })
     });
+}
+
+/// A server that is held up misses announcements, and can get a request before it knows where to reply.
+#[test]
+fn a_reply_reaches_a_client_that_is_discovered_after_its_request() {
+    DOMAIN_OF_CHILDREN.set(Some(77));
+    let server = Process::of_its_own(&[], || {
+        let (ros, node) = start(1);
+        let echo = async |request: Request| Response { success: request.data, message: "".into() };
+        node.serve::<Service>("echo", rate(10), echo).unwrap();
+        ros.run().unwrap();
+    });
+    let mut peer = Peer::start();
+    peer.call("echo", KIND, json!({"data": false}));
+    server.signal(Signal::STOP);
+    let call = json!({"service": "echo", "kind": KIND, "request": {"data": true}});
+    peer.run("call_from_a_crowd", call);
+    server.signal(Signal::CONT);
+    assert_eq!(peer.next("echo")["success"], true);
 }
