@@ -56,23 +56,32 @@ fn result(peer: &mut Peer, order: i32) -> (i64, Value) {
 #[test]
 fn rclpy_sees_every_goal_reach_its_final_status() {
     let ((_ros, node), mut peer) = (start(1), Peer::start());
-    server(&node).accept_if(|goal| goal.order > 0).cancel_timeout(ms(100)).spawn(handle).unwrap();
+    server(&node).accept_if(|goal| goal.order > 0).cancel_timeout(PATIENCE).spawn(handle).unwrap();
     peer.subscribe("work/_action/status", "action_msgs/msg/GoalStatusArray", "transient-local");
     assert_eq!(send(&mut peer, 0), false);
-    for order in [FINISHES, PANICS, IGNORES_CANCEL, 10, 11] {
+    for order in [FINISHES, PANICS, 10, 11] {
         assert_eq!(send(&mut peer, order), true);
     }
     assert_eq!([peer.next("feedback 10"), peer.next("feedback 11")], [json!([10]), json!([11])]);
-    assert_eq!([IGNORES_CANCEL, 10, 11].map(|order| cancel(&mut peer, order)), [0, 0, 0]);
+    assert_eq!([10, 11].map(|order| cancel(&mut peer, order)), [0, 0]);
 
-    let results = [FINISHES, PANICS, IGNORES_CANCEL, 10, 11].map(|order| result(&mut peer, order));
-    let statuses = [SUCCEEDED, ABORTED, CANCELED, CANCELED, CANCELED];
-    let sequences = [json!([FINISHES]), json!([]), json!([]), json!([10]), json!([11])];
+    let results = [FINISHES, PANICS, 10, 11].map(|order| result(&mut peer, order));
+    let statuses = [SUCCEEDED, ABORTED, CANCELED, CANCELED];
+    let sequences = [json!([FINISHES]), json!([]), json!([10]), json!([11])];
     assert!(results.clone().into_iter().eq(statuses.into_iter().zip(sequences)), "{results:?}");
     peer.next_that("work/_action/status", |told| {
         told["status_list"].as_array().unwrap().iter().map(|goal| &goal["status"]).eq(&statuses)
     });
     assert_eq!(cancel(&mut peer, FINISHES), 3, "it has already ended");
+}
+
+#[test]
+fn a_handler_that_ignores_a_cancel_is_dropped_at_the_timeout() {
+    let ((_ros, node), mut peer) = (start(1), Peer::start());
+    server(&node).cancel_timeout(ms(100)).spawn(handle).unwrap();
+    send(&mut peer, IGNORES_CANCEL);
+    assert_eq!(cancel(&mut peer, IGNORES_CANCEL), 0);
+    assert_eq!(result(&mut peer, IGNORES_CANCEL), (CANCELED, json!([])));
 }
 
 #[test]
@@ -146,7 +155,7 @@ fn a_client_follows_its_goals_on_an_rclpy_server() {
     assert!(wait(&node, long.feedback.recv()).is_some());
     let mut short = send(5).unwrap();
     let lengths: Vec<_> = wait(&node, (&mut short.feedback).map(|f| f.sequence.len()).collect());
-    assert!(lengths.starts_with(&[1]) && lengths.is_sorted() && lengths.len() <= 5, "{lengths:?}");
+    assert!([1, 2, 3, 4, 5].starts_with(&lengths), "only the result can cut it short: {lengths:?}");
     assert!(!wait(&node, short.cancel(PATIENCE)).unwrap());
     assert_eq!(
         wait(&node, short.outcome()).unwrap(),

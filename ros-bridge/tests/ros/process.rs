@@ -5,6 +5,7 @@ use redag::{Preemption, Runtime};
 use redag_ros::r2r::std_msgs::msg::Int32;
 use rustix::process::Signal;
 use serde_json::json;
+use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 
 #[test]
@@ -34,7 +35,10 @@ fn a_stuck_stage_is_named_and_does_not_keep_the_process() {
         let (ros, _node) = redag_ros::start("node", Runtime::builder()).unwrap();
         ros.dag("stuck")
             .period(ms(10))
-            .spawn_periodic(|_| async { std::thread::sleep(2 * PATIENCE) })
+            .spawn_periodic(|_| async {
+                println!("it blocks");
+                std::thread::sleep(2 * PATIENCE);
+            })
             .unwrap();
         println!(
             "{}",
@@ -46,6 +50,7 @@ fn a_stuck_stage_is_named_and_does_not_keep_the_process() {
         );
     });
     child.wait_for("it runs");
+    child.wait_for("it blocks");
     child.signal(Signal::INT);
     assert!(child.exit().success());
     assert_says(child.output(), &["stuck without awaiting: stage stuck"]);
@@ -71,12 +76,12 @@ fn the_log_goes_to_ros_under_each_nodes_name() {
 fn logging_goes_on_while_the_output_is_blocked() {
     let child = Process::of_its_own(&[], || {
         let (_ros, _node) = redag_ros::start("node", Runtime::builder()).unwrap();
-        let ((_unread, full), original) =
-            (std::io::pipe().unwrap(), rustix::io::dup(std::io::stderr()).unwrap());
+        let (unread, full) = std::io::pipe().unwrap();
         rustix::stdio::dup2_stderr(&full).unwrap();
         (0..100_000).for_each(|line| log::info!("line {line}"));
-        rustix::stdio::dup2_stderr(&original).unwrap();
-        std::thread::spawn(|| std::io::copy(&mut { _unread }, &mut std::io::sink()));
+        std::thread::spawn(move || {
+            BufReader::new(unread).lines().for_each(|line| println!("{}", line.unwrap()));
+        });
         std::thread::sleep(2 * PATIENCE);
     });
     child.wait_for("line 99999");
@@ -120,9 +125,12 @@ fn under_realtime_readers_have_their_lanes_priority_and_the_middleware_the_highe
 #[test]
 fn the_log_is_published_on_rosout() {
     let _child = Process::of_its_own(&[], || {
-        let (ros, _node) = redag_ros::start("chatty", Runtime::builder()).unwrap();
-        log::warn!("heard");
-        ros.run().unwrap();
+        let (_ros, _node) = redag_ros::start("chatty", Runtime::builder()).unwrap();
+        // A line is kept for ten seconds, and the peer may take longer to start.
+        for _ in 0..10 {
+            log::warn!("heard");
+            std::thread::sleep(PATIENCE / 10);
+        }
     });
     let mut peer = Peer::start();
     peer.subscribe("/rosout", "rcl_interfaces/msg/Log", "transient-local");

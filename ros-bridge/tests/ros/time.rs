@@ -10,10 +10,12 @@ fn releases_follow_the_clock_topic_through_a_pause_and_a_loop() {
     let remap = format!("/clock:={}/clock", namespace());
     let child = Process::of_its_own(&["-p", "use_sim_time:=true", "-r", &remap], || {
         let (ros, node) = redag_ros::start("node", Runtime::builder().workers(1)).unwrap();
-        ros.spawn_periodic_with(ms(100), node, async |node, job| {
+        ros.spawn_periodic_with(ms(100), node.clone(), async |node, job| {
             let (now, jumped) = (node.now(), job.follows_clock_jump());
             println!("job {} at {}.{:03} {jumped};", job.index(), now.sec, now.nanosec / 1_000_000);
         });
+        wait_until(|| node.now().sec > 0);
+        println!("the clock is set");
         ros.run().unwrap();
     });
     let mut peer = Peer::start();
@@ -26,8 +28,9 @@ fn releases_follow_the_clock_topic_through_a_pause_and_a_loop() {
         });
     };
     child.wait_for("job 0 at");
-    // The first reading releases nothing, so it is given time to arrive.
-    (0..100).for_each(|_| tick(50_000, ""));
+    tick(50_000, "the clock is set");
+    // For longer than a period of real time.
+    (0..30).for_each(|_| tick(50_000, ""));
     assert!(!child.output().contains("job 1 "), "a paused clock released a job");
     for job in 1..=10 {
         tick(
