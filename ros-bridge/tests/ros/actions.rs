@@ -125,6 +125,9 @@ fn goals_are_aborted_by_a_stop_and_by_shutdown() {
     for by_shutdown in [false, true] {
         let ((ros, node), mut peer) = (start(1), Peer::start());
         let server = server(&node).cancel_timeout(ms(500)).spawn(handle).unwrap();
+        // The server ends too soon to discover the peer's requests for results meanwhile.
+        send(&mut peer, FINISHES);
+        result(&mut peer, FINISHES);
         assert_eq!([send(&mut peer, 10), send(&mut peer, IGNORES_CANCEL)], [true, true]);
         peer.next("feedback 10");
         if by_shutdown {
