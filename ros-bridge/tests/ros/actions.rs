@@ -179,6 +179,9 @@ fn a_goal_whose_server_is_killed_and_restarted_is_reported_as_lost() {
         peer
     };
     let first = serve();
+    // A server that is killed half discovered would hide the next one until the middleware gives it up.
+    let short = wait(&node, client.send_goal(Fibonacci::Goal { order: 1 }, PATIENCE)).unwrap();
+    assert!(wait(&node, short.outcome()).is_ok());
     let mut goal =
         wait(&node, client.send_goal(Fibonacci::Goal { order: 10_000 }, PATIENCE)).unwrap();
     wait(&node, goal.feedback.recv());

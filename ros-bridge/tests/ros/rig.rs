@@ -169,7 +169,12 @@ pub struct Peer(pub Process);
 impl Peer {
     pub fn start() -> Self {
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peer.py");
-        Self(Process::start(Command::new("python3").args([script, &namespace()])))
+        let profile = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peer.xml");
+        let mut command = Command::new("python3");
+        // Any other range would add shared memory to the profile's transports.
+        command.env("ROS_AUTOMATIC_DISCOVERY_RANGE", "SYSTEM_DEFAULT");
+        command.env("FASTRTPS_DEFAULT_PROFILES_FILE", profile);
+        Self(Process::start(command.args([script, &namespace()])))
     }
 
     /// Calls one of its methods, and returns what that does.
