@@ -31,7 +31,7 @@ impl Arguments {
                 warnings.push(format!("{used}: {error}"));
                 Vec::new()
             });
-            for (section, name, value) in entries {
+            for Entry { section, name, value } in entries {
                 if is_taken_by_r2r(&section, full_name) {
                     missed.remove(&name);
                 } else if matches(&parts(&section), &parts(full_name)) {
@@ -54,13 +54,19 @@ impl Arguments {
     }
 }
 
-/// A file's parameters in its own order, each with its section's key and its name.
-fn read(path: &str) -> Result<Vec<(String, String, Value)>, Box<dyn Error>> {
+struct Entry {
+    section: String,
+    name: String,
+    value: Value,
+}
+
+/// A file's parameters, in its own order.
+fn read(path: &str) -> Result<Vec<Entry>, Box<dyn Error>> {
     let file: Yaml = serde_yaml_ng::from_str(&std::fs::read_to_string(path)?)?;
     let entry = |(keys, value): (Vec<&str>, &Yaml)| {
         let split = keys.iter().position(|&key| key == "ros__parameters")?;
         let (section, name) = (keys[..split].join("/"), keys[split + 1..].join("."));
-        Some(Value::try_from(value).map(|value| (section, name, value)))
+        Some(Value::try_from(value).map(|value| Entry { section, name, value }))
     };
     Ok(leaves(Vec::new(), &file).into_iter().filter_map(entry).collect::<Result<_, _>>()?)
 }
