@@ -65,6 +65,7 @@ impl Node {
             }
             // The queue is closed first, as a thread outside the runtime could refill it for ever.
             let mut rest = Vec::from_iter(iter::from_fn(|| messages.try_recv().ok()).take(depth));
+            lost.fetch_add(messages.len() as u64, Relaxed);
             drop(messages);
             // If time is short, the last message matters most: it may be a stop hook's.
             let (last, start) = (rest.pop(), Instant::now());
