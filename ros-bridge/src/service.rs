@@ -22,7 +22,8 @@ pub struct Server(pub(crate) AbortHandle);
 
 impl Server {
     /// Takes no more requests. A service finishes the one that it is handling, and an action cancels
-    /// its goals. r2r withdraws the name only when the next request for it comes.
+    /// its goals and rejects new ones meanwhile. r2r withdraws the name only when the next request for
+    /// it comes.
     pub fn stop(&self) {
         self.0.abort();
     }

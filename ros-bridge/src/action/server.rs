@@ -10,7 +10,7 @@ use crate::readers::Kind;
 use crate::shared::{FLUSH_LIMIT, match_thread};
 use crate::{Node, Publisher, Result, Server};
 use futures::future::{Either, LocalBoxFuture, select};
-use futures::stream::{self, FuturesUnordered};
+use futures::stream::{self, FuturesUnordered, PollNext};
 use futures::{FutureExt, Stream, StreamExt};
 use r2r::action_msgs::msg::{GoalInfo, GoalStatusArray};
 use r2r::action_msgs::srv::CancelGoal;
@@ -114,13 +114,16 @@ impl<A: Action> ActionServerBuilder<A> {
         // A client that waits for a result may be long gone, and replying to it must hold up no cancel.
         let results = node.replies(&name, Priority::HIGHEST)?;
         let asks = node.requests(&node.0.main, &part(&name, "get_result"))?.map(Event::Ask);
-        let (goals, stop) = stream::abortable(node.requests(&reader, &part(&name, "send_goal"))?);
-        let goals = goals
-            .take_until(node.0.shared.stopping())
-            .map(Event::Goal)
-            .chain(stream::iter([Event::Stop]));
+        // It outlasts a stop, since clients take its end for the loss of their goals.
+        let goals = node.requests(&reader, &part(&name, "send_goal"))?.map(Event::Goal);
+        let (serving, stop) = stream::abortable(stream::pending());
         let closed = node.0.shared.closed().map(|()| Event::Close).into_stream();
-        let events = stream::select(stream::select(goals, cancels), stream::select(asks, closed));
+        let life = serving
+            .take_until(node.0.shared.stopping())
+            .chain(stream::iter([Event::Stop]))
+            .chain(closed);
+        let requests = stream::select(stream::select(goals, cancels), asks);
+        let events = stream::select_with_strategy(life, requests, |_: &mut ()| PollNext::Left);
 
         node.0.shared.spawn_helper("ros-action", async move || {
             match_thread(&self.node, Priority::HIGHEST);
@@ -174,7 +177,7 @@ impl<A: Action, H: StageFn<Goal<A>, Outcome<A::Result>>> Desk<A, H> {
                     self.book.ask_for_result(asker);
                     continue;
                 }
-                Event::Goal(request) => self.consider(request),
+                Event::Goal(request) => self.consider(request, is_stopped),
                 Event::Ended(id, outcome) => self.book.end(&id, outcome),
                 Event::Cancel(request) => {
                     let response = self.book.cancel(&request.message.goal_info);
@@ -196,10 +199,11 @@ impl<A: Action, H: StageFn<Goal<A>, Outcome<A::Result>>> Desk<A, H> {
         }
     }
 
-    fn consider(&mut self, mut request: ServiceRequest<A::SendGoal>) {
+    fn consider(&mut self, mut request: ServiceRequest<A::SendGoal>, is_stopped: bool) {
         let ActionServerBuilder { node, name, accepts, is_newest_first, .. } = &mut self.settings;
         let (goal_id, goal) = A::destructure_goal_request_msg(std::mem::take(&mut request.message));
-        let is_accepted = self.book.has_room_for(&goal_id) && catch(|| accepts(&goal)) == Ok(true);
+        let is_accepted =
+            !is_stopped && self.book.has_room_for(&goal_id) && catch(|| accepts(&goal)) == Ok(true);
         let stamp = node.now();
         node.0.shared.respond(name, request, A::make_goal_response_msg(is_accepted, stamp.clone()));
         if is_accepted {

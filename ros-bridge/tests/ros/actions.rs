@@ -121,6 +121,15 @@ fn the_newest_goal_replaces_the_one_that_runs() {
 }
 
 #[test]
+fn a_stopped_server_rejects_new_goals_while_the_old_ones_wind_up() {
+    let ((_ros, node), mut peer) = (start(1), Peer::start());
+    let server = server(&node).cancel_timeout(PATIENCE).spawn(handle).unwrap();
+    assert_eq!(send(&mut peer, IGNORES_CANCEL), true);
+    server.stop();
+    assert_eq!([send(&mut peer, 10), send(&mut peer, 11)], [false, false]);
+}
+
+#[test]
 fn goals_are_aborted_by_a_stop_and_by_shutdown() {
     for by_shutdown in [false, true] {
         let ((ros, node), mut peer) = (start(1), Peer::start());
