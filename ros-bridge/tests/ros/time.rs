@@ -68,7 +68,9 @@ fn a_node_with_another_clock_than_the_first_is_refused() {
 fn diagnostics_warn_of_misses_even_when_no_worker_is_free() {
     let ((_ros, node), mut peer) = (start(1), Peer::start());
     peer.subscribe("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", "");
-    node.dag("ended").period(ms(1)).spawn_periodic(|_| async {}).unwrap().abort();
+    let ended = node.dag("ended").period(ms(1)).spawn_periodic(|_| async {}).unwrap();
+    ended.abort();
+    wait(&node, ended.join()).unwrap();
     node.dag("calm")
         .period(ms(10))
         .deadline(PATIENCE)
