@@ -40,10 +40,10 @@ pub struct Child {
 pub fn start<const N: usize>(run: Run, roles: [Role; N]) -> Result<([Child; N], Schedule)> {
     let children = roles.into_iter().map(|role| Child::spawn(run, role));
     let mut children = children.collect::<Result<Vec<_>>>()?;
-    children.iter_mut().try_for_each(Child::read::<()>)?;
+    children.iter_mut().try_for_each(Child::read::<()>).context("the run never began")?;
     let schedule = Schedule::from_now(run.window);
-    for child in &mut children {
-        writeln!(child.process.stdin.take().expect("it is piped"), "{}", json(&schedule))?;
+    for child in &children {
+        writeln!(child.process.stdin.as_ref().expect("it is piped"), "{}", json(&schedule))?;
     }
     Ok((children.try_into().ok().expect("one for each role"), schedule))
 }
@@ -65,8 +65,9 @@ impl Child {
         Ok(kill_process(self.pid(), signal)?)
     }
 
-    /// Waits for its result, and for it to exit.
+    /// Dismisses it, and waits for its result and its exit.
     pub fn finish<T: DeserializeOwned>(mut self) -> Result<T> {
+        drop(self.process.stdin.take());
         let (result, status) = (self.read()?, self.process.wait()?);
         ensure!(status.success(), "the {:?} process ended with {status}", self.role);
         Ok(result)
@@ -116,4 +117,10 @@ pub fn ready() -> Result<Schedule> {
     writeln!(std::io::stdout(), "{}", json(&()))?;
     let line = std::io::stdin().lines().next().context("its parent has gone")?;
     Ok(serde_json::from_str(&line?)?)
+}
+
+/// Waits for [`Child::finish`], so that two nodes do not leave their shared memory at once.
+pub fn wait_for_dismissal() -> Result<()> {
+    std::io::stdin().read_line(&mut String::new())?;
+    Ok(())
 }

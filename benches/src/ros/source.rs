@@ -68,7 +68,7 @@ pub fn ticks(case: Case) -> Result<Sent> {
     let ticks = repeat(TICKS.period, from, until, send_tick);
     let clouds = clouds.join().expect("publishing does not panic").transpose()?;
     // A subscriber discards what it has not taken once the publisher goes.
-    sleep_until(schedule.cut_off);
+    child::wait_for_dismissal()?;
     let measured = |mut stamps: Vec<_>| {
         stamps.retain(|&stamp| stamp >= schedule.start);
         stamps
