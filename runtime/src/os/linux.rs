@@ -1,13 +1,12 @@
 //! Thread policy, CPU affinity and memory locking on Linux.
 
-use super::{Policy, Usage};
+use super::Policy;
 use rustix::mm::{MlockAllFlags, mlockall};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack};
 use std::io;
 use std::num::NonZeroU64;
 use std::os::unix::thread::JoinHandleExt;
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 /// The calling thread's nice value.
 pub(crate) fn nice() -> io::Result<i32> {
@@ -114,23 +113,6 @@ pub(crate) fn leave_realtime(thread: &JoinHandle<()>) {
     unsafe {
         libc::pthread_setschedparam(thread.as_pthread_t() as _, libc::SCHED_OTHER, &parameters)
     };
-}
-
-/// Through libc, since rustix looks the clock up in the vDSO, which crashes under Valgrind.
-#[allow(unsafe_code)]
-pub(crate) fn thread_usage() -> Option<Usage> {
-    // SAFETY: the structs hold only integers, for which zero is valid.
-    let (mut cpu, mut usage): (libc::timespec, libc::rusage) = unsafe { std::mem::zeroed() };
-    // SAFETY: both are valid for writes, and outlive the calls.
-    let is_known = unsafe {
-        libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut cpu) == 0
-            && libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage) == 0
-    };
-    is_known.then_some(Usage {
-        cpu: Duration::new(cpu.tv_sec as u64, cpu.tv_nsec as u32),
-        sleeps: usage.ru_nvcsw as u64,
-        preemptions: usage.ru_nivcsw as u64,
-    })
 }
 
 /// The CPUs that the calling thread may run on, in rising order.

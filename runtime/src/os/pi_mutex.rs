@@ -50,7 +50,7 @@ impl PiFutex {
             }
         }
         loop {
-            match futex::lock_pi(&self.0, Flags::PRIVATE, None) {
+            match super::usage::excused(|| futex::lock_pi(&self.0, Flags::PRIVATE, None)) {
                 Ok(()) => return fence(Acquire),
                 Err(Errno::INTR | Errno::AGAIN) => {}
                 Err(error) => panic!("the kernel refused a priority-inheriting lock: {error}"),
