@@ -70,6 +70,10 @@ impl Worker {
 
     pub(super) fn begin_timing(&self, task: &TaskInfo, now: Time) {
         let watch = &self.stopwatch;
+        // It has not slept since timing began, and may never.
+        if watch.sample.get().is_none() && self.scheduler.clock.is_real() {
+            watch.take_sample(now);
+        }
         watch.is_running.set(true);
         watch.poll_began.set(now);
         watch.stretch_began.set(now);

@@ -150,14 +150,18 @@ fn workers_that_the_os_did_not_run_are_not_blamed_on_a_stage() {
     let other = Runtime::builder().cpus(cpu).preemption(mode).build().unwrap();
     for is_busy in [false, true] {
         let runtime = Runtime::builder().cpus(cpu).build().unwrap();
-        let control = runtime.spawn_periodic(ms(10), |_| async {});
         if is_busy {
-            runtime.spawn(async {
+            // So the worker never sleeps once there is a DAG.
+            let (started, has_started) = std::sync::mpsc::channel();
+            runtime.spawn(async move {
+                started.send(()).unwrap();
                 loop {
                     redag::checkpoint().await;
                 }
             });
+            has_started.recv().unwrap();
         }
+        let control = runtime.spawn_periodic(ms(10), |_| async {});
         wait_until(|| control.stats().completed > 2);
         let hog = async {
             let start = Instant::now();
