@@ -14,8 +14,14 @@ pub fn thread_cpu_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
-pub fn process_cpu_time() -> Duration {
-    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+/// Sleeps until `end`, and gives how many cores this process kept busy from `start` on.
+pub fn cores_used_between(start: Instant, end: Instant) -> f64 {
+    let [before, after] = [start, end].map(|moment| {
+        sleep_until(moment);
+        let cpu: Duration = clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default();
+        (cpu, Instant::now())
+    });
+    (after.0 - before.0).div_duration_f64(after.1 - before.1)
 }
 
 pub fn sleep_until(moment: Instant) {

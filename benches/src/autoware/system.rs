@@ -4,7 +4,7 @@ use super::graph::Node;
 use super::log::Log;
 use super::unit::Unit;
 use crate::executors::{Peer, Scenario, Task};
-use crate::os::{process_cpu_time, sleep_until};
+use crate::os::cores_used_between;
 use redag::{DagError, DagHandle, Handle};
 use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -67,10 +67,8 @@ impl Scenario for System {
     }
 
     fn wait(&self) {
-        let before = process_cpu_time();
-        sleep_until(self.start + self.settings.window);
-        let available = self.elapsed() * self.settings.workers as u32;
-        self.cpu_share.get_or_init(|| (process_cpu_time() - before).div_duration_f64(available));
+        let cores = cores_used_between(self.start, self.start + self.settings.window);
+        self.cpu_share.get_or_init(|| cores / self.settings.workers as f64);
         std::thread::sleep(DRAIN);
     }
 

@@ -1,6 +1,6 @@
 //! The times of one run, on `CLOCK_MONOTONIC`, which its processes share.
 
-use crate::os::process_cpu_time;
+use crate::os::cores_used_between;
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
@@ -30,11 +30,7 @@ impl Schedule {
 
     /// Sleeps through the window, and gives this process's CPU use in it, in percent of a core.
     pub fn watch_cpu(self) -> f64 {
-        let [before, after] = [self.start, self.end].map(|moment| {
-            sleep_until(moment);
-            (process_cpu_time(), now())
-        });
-        100.0 * (after.0 - before.0).div_duration_f64(after.1 - before.1)
+        100.0 * cores_used_between(instant(self.start), instant(self.end))
     }
 }
 
