@@ -6,7 +6,10 @@ use super::Usage;
 use std::cell::Cell;
 use std::time::Duration;
 
-thread_local!(static EXCUSED_SLEEPS: Cell<u64> = const { Cell::new(0) });
+thread_local! {
+    /// `None` until the thread first asks for its usage, so that others do not pay for the count.
+    static EXCUSED_SLEEPS: Cell<Option<u64>> = const { Cell::new(None) };
+}
 
 /// Through libc, since rustix looks the clock up in the vDSO, which crashes under Valgrind.
 pub(crate) fn thread_usage() -> Option<Usage> {
@@ -15,9 +18,11 @@ pub(crate) fn thread_usage() -> Option<Usage> {
     // SAFETY: it is valid for writes, and outlives the call.
     let is_known = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut cpu) } == 0;
     let switches = switches().filter(|_| is_known)?;
+    let excused = EXCUSED_SLEEPS.get().unwrap_or(0);
+    EXCUSED_SLEEPS.set(Some(excused));
     Some(Usage {
         cpu: Duration::new(cpu.tv_sec as u64, cpu.tv_nsec as u32),
-        sleeps: switches.ru_nvcsw as u64 - EXCUSED_SLEEPS.get(),
+        sleeps: switches.ru_nvcsw as u64 - excused,
         preemptions: switches.ru_nivcsw as u64,
     })
 }
@@ -25,9 +30,10 @@ pub(crate) fn thread_usage() -> Option<Usage> {
 /// Keeps a wait of the runtime's own out of [`Usage::sleeps`], where it would pass for a blocking call
 /// of the task's, and so would all the time until the OS runs the thread again.
 pub(super) fn excused<T>(wait: impl FnOnce() -> T) -> T {
+    let Some(excused) = EXCUSED_SLEEPS.get() else { return wait() };
     let (before, result, after) = (switches(), wait(), switches());
     let sleeps = before.zip(after).map_or(0, |(before, after)| after.ru_nvcsw - before.ru_nvcsw);
-    EXCUSED_SLEEPS.set(EXCUSED_SLEEPS.get() + sleeps as u64);
+    EXCUSED_SLEEPS.set(Some(excused + sleeps as u64));
     result
 }
 
