@@ -93,7 +93,7 @@ impl Registry {
                 problem: Problem::ShutDown,
             });
         }
-        self.scheduler.journal.start_timing();
+        self.scheduler.journal.start_timing(self.scheduler.clock.now());
         // A simulation looks for itself, and loom has no thread to spare.
         if !(std::mem::replace(&mut dags.is_watched, true)
             || self.scheduler.is_simulated

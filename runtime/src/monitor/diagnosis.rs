@@ -42,7 +42,7 @@ pub enum Delay {
     },
     /// The workers were busy with work of its own priority or higher.
     Overload,
-    /// The OS did not run workers that had work.
+    /// The OS did not run workers that had work, or a thread with an internal lock that they needed.
     WorkersNotRun,
     /// Its stages waited for permits.
     Cap,

@@ -55,8 +55,8 @@ pub(crate) enum SpellKind {
 }
 
 pub(crate) struct Journal {
-    /// Off until there is a DAG or a trace, so that plain tasks alone pay nothing.
-    is_timing: AtomicBool,
+    /// Never until there is a DAG or a trace, so that plain tasks alone do not pay for the clock.
+    timing_since: AtomicU64,
     spells: Mutex<[VecDeque<Spell>; 3]>,
     /// Of the tasks that are not stages, in nanoseconds.
     pub(super) longest_task_stretch: AtomicU64,
@@ -69,7 +69,7 @@ pub(crate) struct Journal {
 impl Journal {
     pub(crate) fn new(recorder: Option<Recorder>) -> Self {
         Self {
-            is_timing: recorder.is_some().into(),
+            timing_since: if recorder.is_some() { Time::AT_ONCE } else { Time::NEVER }.0.into(),
             spells: Mutex::new([(); 3].map(|()| VecDeque::with_capacity(MOST_SPELLS))),
             longest_task_stretch: 0.into(),
             recorder: recorder.map(Arc::new),
@@ -80,11 +80,16 @@ impl Journal {
 
     #[inline]
     pub(super) fn is_timing(&self) -> bool {
-        self.is_timing.load(Relaxed)
+        self.timing_since() != Time::NEVER
     }
 
-    pub(crate) fn start_timing(&self) {
-        self.is_timing.store(true, Relaxed);
+    #[inline]
+    pub(super) fn timing_since(&self) -> Time {
+        Time(self.timing_since.load(Relaxed))
+    }
+
+    pub(crate) fn start_timing(&self, now: Time) {
+        self.timing_since.fetch_min(now.0, Relaxed);
     }
 
     pub(super) fn task_held(&self, nanos: u64) {
@@ -119,9 +124,10 @@ impl Journal {
 }
 
 impl Synced {
-    fn stretches(&self) -> impl Iterator<Item = Stretch> {
-        self.seats.iter().enumerate().filter_map(|(worker, seat)| {
-            let (key, from) = seat.post.as_ref()?.stretch()?;
+    fn stretches(&self, timing_since: Time) -> impl Iterator<Item = Stretch> {
+        self.seats.iter().enumerate().filter_map(move |(worker, seat)| {
+            let (key, began) = seat.post.as_ref()?.stretch()?;
+            let from = began.max(timing_since);
             Some(Stretch { worker, lane: seat.lane, task: self.live.get(key)?.clone(), from })
         })
     }
@@ -137,11 +143,14 @@ impl Scheduler {
         drop(spells);
         let ongoing =
             |lane, from, kind| Spell { lane, from, to: now, length: now.since(from), kind };
+        let timing_since = self.journal.timing_since();
         self.update(|synced| {
             for seat in &synced.seats {
                 let Some(post) = &seat.post else { continue };
                 let due = post.alarm.get();
-                match post.busy_since() {
+                // A poll that began before timing did shows only as a stretch.
+                let in_poll = || post.stretch().map(|(_, began)| began.max(timing_since));
+                match post.busy_since().or_else(in_poll) {
                     // Another worker has had to do its work.
                     None if now.since(due) >= NOTABLE && self.clock.is_real() => {
                         visit(&ongoing(seat.lane, due, SpellKind::NotRun));
@@ -150,7 +159,7 @@ impl Scheduler {
                     Some(from) => visit(&ongoing(seat.lane, from, SpellKind::Busy)),
                 }
             }
-            for Stretch { lane, task, from, .. } in synced.stretches() {
+            for Stretch { lane, task, from, .. } in synced.stretches(timing_since) {
                 if now.since(from) >= NOTABLE {
                     visit(&ongoing(
                         lane,
@@ -164,7 +173,7 @@ impl Scheduler {
 
     /// Those that are going on.
     pub(crate) fn stretches(&self) -> Vec<Stretch> {
-        self.update(|synced| synced.stretches().collect())
+        self.update(|synced| synced.stretches(self.journal.timing_since()).collect())
     }
 
     /// About how long `stretch` has had a CPU for, going by how busy the higher lanes have lately been.

@@ -19,6 +19,7 @@ mod journal;
 mod lanes;
 mod lingering;
 mod live;
+mod lost_cpu;
 mod meter;
 mod parking;
 mod post;

@@ -1,34 +1,36 @@
 //! Times the stretches between a worker's await points.
 //!
 //! The end of one stretch is the start of the next, and the end of a poll is the time of the next
-//! pick, so each costs one look at the clock. Asking the OS for the thread's CPU time costs far more,
-//! and is done only now and then.
+//! pick, so each costs one look at the clock.
 
 use super::context::Worker;
 use super::journal::{NOTABLE, Spell, SpellKind};
+use super::lost_cpu::{Loss, Sampler};
 use super::post::Post;
 use super::recorder::Record;
 use super::{TaskInfo, Time, give_way};
-use crate::os::{self, Usage};
 use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// How often it asks how much CPU time the worker has had. It is also how much of the time without a
-/// CPU can be put down to the wrong stretch.
-const SAMPLING: Duration = Duration::from_micros(250);
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Poll {
+    #[default]
+    Closed,
+    Timed,
+    /// It began before the runtime timed anything.
+    Untimed,
+}
 
 #[derive(Default)]
 pub(super) struct Stopwatch {
     pub(super) post: Arc<Post>,
-    /// A poll is being timed, and has not been closed.
-    is_running: Cell<bool>,
+    poll: Cell<Poll>,
     poll_began: Cell<Time>,
     stretch_began: Cell<Time>,
     /// The time at which the last poll was closed, until the next pick uses it.
     closed_at: Cell<Option<Time>>,
-    sample: Cell<Option<(Time, Usage)>>,
-    sample_due: Cell<Time>,
+    sampler: Sampler,
     /// In a simulation: for how many nanoseconds of this stretch the worker had no CPU.
     off_cpu: Cell<u64>,
 }
@@ -36,13 +38,6 @@ pub(super) struct Stopwatch {
 impl Stopwatch {
     pub(super) fn new(post: Arc<Post>) -> Self {
         Self { post, ..Self::default() }
-    }
-
-    fn take_sample(&self, now: Time) -> Option<Usage> {
-        let usage = os::thread_usage()?;
-        self.sample.set(Some((now, usage)));
-        self.sample_due.set(now.plus(SAMPLING));
-        Some(usage)
     }
 }
 
@@ -57,10 +52,29 @@ impl Worker {
         }
     }
 
-    /// The time for a pick.
+    /// The time for a pick, if polls are timed.
+    #[inline]
     pub(super) fn time_of_pick(&self) -> Option<Time> {
         let closed_at = self.stopwatch.closed_at.take();
-        closed_at.or_else(|| self.scheduler.journal.is_timing().then(|| self.now()))
+        closed_at.or_else(|| {
+            self.stopwatch.post.begin_stretch(None, Time::AT_ONCE);
+            self.scheduler.journal.is_timing().then(|| self.end_gap())
+        })
+    }
+
+    /// Accounts for time that belongs to no poll, so that none of it is put down to the next.
+    #[inline(never)]
+    fn end_gap(&self) -> Time {
+        let (watch, now) = (&self.stopwatch, self.now());
+        if watch.post.busy_since().is_none() {
+            // It has not slept since timing began, and may never.
+            self.becomes_busy(now, now);
+        } else if watch.sampler.is_due(now)
+            && let Some(Loss { since, length, .. }) = watch.sampler.take_loss(now)
+        {
+            self.note(since, now, length, || SpellKind::NotRun);
+        }
+        now
     }
 
     /// The start of the current stretch, which is the time for whatever an await point does.
@@ -68,13 +82,41 @@ impl Worker {
         self.stopwatch.stretch_began.get()
     }
 
-    pub(super) fn begin_timing(&self, task: &TaskInfo, now: Time) {
-        let watch = &self.stopwatch;
-        // It has not slept since timing began, and may never.
-        if watch.sample.get().is_none() && self.scheduler.clock.is_real() {
-            watch.take_sample(now);
+    /// For a task that was picked at `now`.
+    #[inline]
+    pub(super) fn open_poll(&self, task: &TaskInfo, now: Option<Time>) {
+        // The first DAG may have come during the pick, and this may be its stage.
+        match now.or_else(|| self.time_of_pick()) {
+            Some(now) => self.begin_timing(task, now),
+            None => {
+                self.stopwatch.poll.set(Poll::Untimed);
+                self.stopwatch.post.begin_stretch(Some(task.key()), Time::AT_ONCE);
+            }
         }
-        watch.is_running.set(true);
+    }
+
+    /// A poll that began before timing did is timed from then on.
+    #[inline]
+    fn is_timed(&self, task: &TaskInfo) -> bool {
+        let poll = self.stopwatch.poll.get();
+        if poll == Poll::Untimed && self.scheduler.journal.is_timing() {
+            self.begin_timing_late(task);
+            return true;
+        }
+        poll == Poll::Timed
+    }
+
+    #[cold]
+    fn begin_timing_late(&self, task: &TaskInfo) {
+        let since = self.scheduler.journal.timing_since();
+        self.becomes_busy(since, self.now());
+        self.begin_timing(task, since);
+    }
+
+    #[inline]
+    fn begin_timing(&self, task: &TaskInfo, now: Time) {
+        let watch = &self.stopwatch;
+        watch.poll.set(Poll::Timed);
         watch.poll_began.set(now);
         watch.stretch_began.set(now);
         watch.post.begin_stretch(Some(task.key()), now);
@@ -85,7 +127,7 @@ impl Worker {
     #[inline]
     pub(super) fn lap(&self, task: &TaskInfo) -> Option<Time> {
         let is_mid_work = self.scheduler.is_simulated && give_way::is_computing();
-        let now = (self.stopwatch.is_running.get() && !is_mid_work).then(|| self.now())?;
+        let now = (!is_mid_work && self.is_timed(task)).then(|| self.now())?;
         self.end_stretch(task, now);
         Some(now)
     }
@@ -94,7 +136,7 @@ impl Worker {
     pub(crate) fn close_poll(&self, task: &TaskInfo) {
         let Some(now) = self.lap(task) else { return };
         let watch = &self.stopwatch;
-        watch.is_running.set(false);
+        watch.poll.set(Poll::Closed);
         watch.closed_at.set(Some(now));
         watch.post.begin_stretch(None, now);
         if let Some(recorder) = &self.scheduler.journal.recorder {
@@ -121,7 +163,7 @@ impl Worker {
         let watch = &self.stopwatch;
         let from = watch.stretch_began.replace(now);
         watch.post.begin_stretch(Some(task.key()), now);
-        let is_sample_due = now >= watch.sample_due.get();
+        let is_sample_due = watch.sampler.is_due(now);
         let off_cpu = if is_sample_due { self.sample(task, now) } else { watch.off_cpu.take() };
         let off_cpu = off_cpu.min(now.nanos_since(from));
         let held = now.nanos_since(from) - off_cpu;
@@ -137,19 +179,14 @@ impl Worker {
         }
     }
 
-    /// Returns for how many ns the OS has kept the worker from a CPU since the last sample. A stage that
-    /// blocks gives the CPU up itself, and that time is its own.
+    /// Returns for how many ns the OS has kept the worker from a CPU since the last sample.
     #[cold]
     fn sample(&self, task: &TaskInfo, now: Time) -> u64 {
-        let Some((at, before)) = self.stopwatch.sample.get() else {
+        let Some(loss) = self.stopwatch.sampler.take_loss(now) else {
             return self.stopwatch.off_cpu.take();
         };
-        let Some(usage) = self.stopwatch.take_sample(now) else { return 0 };
-        task.meter.preempted(usage.preemptions - before.preemptions);
-        match usage.sleeps == before.sleeps {
-            true => now.since(at).saturating_sub(usage.cpu - before.cpu).as_nanos() as u64,
-            false => 0,
-        }
+        task.meter.preempted(loss.preemptions);
+        loss.length.as_nanos() as u64
     }
 
     fn note(&self, from: Time, to: Time, length: Duration, kind: impl FnOnce() -> SpellKind) {
@@ -183,12 +220,18 @@ impl Worker {
             return;
         }
         let now = clock.now();
-        self.stopwatch.post.set_busy_since(Some(now));
         self.stopwatch.closed_at.set(Some(now));
-        journal.call_watcher();
+        self.becomes_busy(now, now);
         if clock.is_real() {
-            self.stopwatch.take_sample(now);
             self.note(due, now, now.since(due), || SpellKind::NotRun);
+        }
+    }
+
+    fn becomes_busy(&self, since: Time, now: Time) {
+        self.stopwatch.post.set_busy_since(Some(since));
+        self.scheduler.journal.call_watcher();
+        if self.scheduler.clock.is_real() {
+            self.stopwatch.sampler.restart(now);
         }
     }
 
@@ -207,7 +250,7 @@ impl Worker {
         count: u64,
         between: u64,
     ) {
-        if self.stopwatch.is_running.get() {
+        if self.is_timed(task) {
             self.end_stretch(task, first);
             if count > 1 {
                 let last = Time(first.0 + (count - 1) * between);

@@ -96,7 +96,7 @@ impl Worker {
         let now = self.time_of_pick();
         let rest = match self.next(now, would_linger) {
             Some(Pick::Run(runnable)) => {
-                now.into_iter().for_each(|now| self.begin_timing(runnable.metadata(), now));
+                self.open_poll(runnable.metadata(), now);
                 self.run(runnable);
                 return Step::GoOn;
             }

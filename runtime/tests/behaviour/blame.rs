@@ -54,6 +54,24 @@ fn a_plain_task_is_named_by_where_it_was_spawned() {
 }
 
 #[test]
+fn a_poll_that_began_before_the_first_dag_is_timed_from_then_on() {
+    let outcome = |task: redag::sim::Work| {
+        let mut sim = simulation(1);
+        sim.spawn(task);
+        sim.run_for(ms(3000));
+        let control = control(&sim, "control");
+        sim.run_for(ms(2000));
+        let is_blocked =
+            |blame: &redag::monitor::Blame| matches!(blame.delay, Delay::Blocked { .. });
+        let blames = Vec::from_iter(control.stats().blames.iter().map(is_blocked));
+        (blames, Vec::from_iter(sim.report().stuck.iter().map(|stuck| stuck.held)))
+    };
+    assert_eq!(outcome(work(HOUR)), (vec![true], vec![ms(2000)]));
+    assert_eq!(outcome(work(ms(3050))), (vec![true], vec![]));
+    assert_eq!(outcome(work(HOUR).checkpoint_every(ms(1))), (vec![], vec![]));
+}
+
+#[test]
 fn overload_blames_no_stage_even_if_a_lower_one_is_long() {
     for mode in [Preemption::AwaitPoints, Preemption::Realtime(42..=49)] {
         let mut sim = Runtime::builder().preemption(mode).simulate().unwrap();
@@ -199,6 +217,79 @@ fn a_worker_that_has_yet_to_get_its_cpu_back_is_not_taken_for_overload() {
         control.stats().blames
     });
     assert_eq!(other.block_on(hog).unwrap()[0].delay, Delay::WorkersNotRun);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_higher_lane_that_was_busy_before_the_first_dag_is_not_taken_for_another_program() {
+    use crate::lanes::{first_cpu, realtime};
+    use std::time::Instant;
+
+    let (_turn, Some(mode)) = (first_cpu(), realtime(42, 43)) else { return };
+    let cpu = [crate::threads::allowed_cpus()[0]];
+    for has_checkpoints in [false, true] {
+        let runtime = Runtime::builder().cpus(cpu).preemption(mode.clone()).build().unwrap();
+        // Gives each rate its lane, and lets the lower one's worker start.
+        for period in [1, 10] {
+            runtime.spawn_with_priority(rate(period), hold(()));
+            runtime.block_on(runtime.spawn_with_priority(rate(period), sleep(ms(5)))).unwrap();
+        }
+        let handle = runtime.handle().clone();
+        let hog = runtime.spawn_with_priority(rate(1), async move {
+            let (control, start) = (handle.spawn_periodic(ms(10), |_| async {}), Instant::now());
+            while start.elapsed() < ms(200) {
+                if has_checkpoints {
+                    redag::checkpoint().await;
+                }
+            }
+            control.stats().blames
+        });
+        assert_eq!(runtime.block_on(hog).unwrap()[0].delay, Delay::Overload);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn time_lost_between_polls_is_not_taken_off_the_next_stage() {
+    use crate::lanes::{first_cpu, realtime};
+    use std::time::Instant;
+
+    /// A detached task's output is dropped after its poll.
+    struct TakesTheCpu(redag::Handle);
+    impl Drop for TakesTheCpu {
+        fn drop(&mut self) {
+            let hog = self.0.spawn_with_priority(rate(1), async {
+                let start = Instant::now();
+                while start.elapsed() < ms(60) {}
+            });
+            while !hog.is_finished() {}
+        }
+    }
+
+    let (_turn, Some(mode)) = (first_cpu(), realtime(42, 42)) else { return };
+    let cpu = [crate::threads::allowed_cpus()[0]];
+    let other = Runtime::builder().cpus(cpu).preemption(mode).build().unwrap();
+    let runtime = Runtime::builder().cpus(cpu).build().unwrap();
+    let first = runtime.spawn_periodic(HOUR, |_| async {});
+    wait_until(|| first.stats().completed == 1);
+    // In short spins, so that a busy machine takes little away from the 10 ms.
+    let compute = async |_| {
+        for _ in 0..1000 {
+            let start = Instant::now();
+            while start.elapsed() < us(10) {}
+        }
+    };
+    let (handle, other, (send, next)) =
+        (runtime.handle().clone(), other.handle().clone(), mpsc::channel());
+    runtime.spawn(async move {
+        redag::spawn(async move {
+            send.send(handle.spawn_periodic(HOUR, compute)).unwrap();
+            TakesTheCpu(other)
+        });
+    });
+    let next = next.recv().unwrap();
+    wait_until(|| next.stats().completed == 1);
+    assert!(next.stats().stages[0].running >= ms(5), "{:#}", runtime.report());
 }
 
 #[test]
