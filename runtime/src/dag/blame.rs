@@ -2,7 +2,7 @@
 
 use super::path::Path;
 use crate::monitor::{Delay, StageStats, Stuck};
-use crate::scheduler::{Priority, Scheduler, SpellKind, Stretch, TaskName, Time};
+use crate::scheduler::{Priority, Scheduler, SpellKind, Stretch, TaskName, Time, WorkerId};
 use std::time::Duration;
 
 /// A delay, and how long it was.
@@ -92,8 +92,8 @@ impl Window<'_> {
     }
 }
 
-/// What is stuck now, each with the time since which it has been.
-pub(crate) fn stuck(scheduler: &Scheduler) -> Vec<(Time, Stuck)> {
+/// What is stuck now, each with its worker and the time since which it has been.
+pub(crate) fn stuck(scheduler: &Scheduler) -> Vec<((WorkerId, Time), Stuck)> {
     let now = scheduler.clock.now();
     let is_stuck = |stretch: &Stretch| {
         let limit = STUCK_AFTER.max(stretch.task.name.declared_stretch().saturating_mul(2));
@@ -101,8 +101,8 @@ pub(crate) fn stuck(scheduler: &Scheduler) -> Vec<(Time, Stuck)> {
     };
     let stuck = scheduler.stretches().into_iter().filter(is_stuck);
     stuck
-        .map(|Stretch { task, from, .. }| {
-            (from, Stuck { name: task.name.label(), held: now.since(from) })
+        .map(|Stretch { worker, task, from, .. }| {
+            ((worker, from), Stuck { name: task.name.label(), held: now.since(from) })
         })
         .collect()
 }

@@ -6,7 +6,7 @@
 use super::{Registry, blame};
 use crate::fault;
 use crate::monitor::{Delay, Report};
-use crate::scheduler::Time;
+use crate::scheduler::{Time, WorkerId};
 use log::Level;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ const MOST_CAUSES: usize = 16;
 #[derive(Default)]
 pub(crate) struct Watcher {
     causes: HashMap<u64, Vec<Delay>>,
-    stuck_since: Vec<Time>,
+    stuck_since: Vec<(WorkerId, Time)>,
 }
 
 impl Watcher {

@@ -21,7 +21,8 @@ pub struct StageStats {
     /// Those in which it had no input, and did nothing.
     pub idle_runs: u64,
     /// Computing or blocking, without the time for which the OS had taken its CPU away. That time is
-    /// known only on Linux workers under the real clock, and not in or just after a call that blocks.
+    /// known only in a simulation, or on Linux workers under the real clock, and there not in or just
+    /// after a call that blocks.
     #[cfg_attr(feature = "serde", serde(rename = "running_us", serialize_with = "micros"))]
     pub running: Duration,
     /// Ready to start or go on, without a worker or with one that had no CPU.

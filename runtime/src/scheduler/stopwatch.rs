@@ -56,10 +56,7 @@ impl Worker {
     #[inline]
     pub(super) fn time_of_pick(&self) -> Option<Time> {
         let closed_at = self.stopwatch.closed_at.take();
-        closed_at.or_else(|| {
-            self.stopwatch.post.begin_stretch(None, Time::AT_ONCE);
-            self.scheduler.journal.is_timing().then(|| self.end_gap())
-        })
+        closed_at.or_else(|| self.scheduler.journal.is_timing().then(|| self.end_gap()))
     }
 
     /// Accounts for time that belongs to no poll, so that none of it is put down to the next.
@@ -126,16 +123,27 @@ impl Worker {
     /// Ends a stretch, and returns the time if it had to look.
     #[inline]
     pub(super) fn lap(&self, task: &TaskInfo) -> Option<Time> {
-        let is_mid_work = self.scheduler.is_simulated && give_way::is_computing();
-        let now = (!is_mid_work && self.is_timed(task)).then(|| self.now())?;
+        let now = (!self.is_mid_work() && self.is_timed(task)).then(|| self.now())?;
         self.end_stretch(task, now);
         Some(now)
     }
 
+    /// A simulated computation goes on over several polls.
+    #[inline]
+    fn is_mid_work(&self) -> bool {
+        self.scheduler.is_simulated && give_way::is_computing()
+    }
+
     /// Ends the poll's last stretch. Only the scheduler's own work may follow.
     pub(crate) fn close_poll(&self, task: &TaskInfo) {
-        let Some(now) = self.lap(task) else { return };
         let watch = &self.stopwatch;
+        let Some(now) = self.lap(task) else {
+            if watch.poll.get() == Poll::Untimed && !self.is_mid_work() {
+                watch.poll.set(Poll::Closed);
+                watch.post.begin_stretch(None, Time::AT_ONCE);
+            }
+            return;
+        };
         watch.poll.set(Poll::Closed);
         watch.closed_at.set(Some(now));
         watch.post.begin_stretch(None, now);
@@ -237,6 +245,9 @@ impl Worker {
 
     /// For a simulated worker that computes while a higher lane has its CPU.
     pub(crate) fn loses_cpu(&self, task: &TaskInfo, span: Duration, is_new: bool) {
+        if !self.scheduler.journal.is_timing() {
+            return;
+        }
         self.stopwatch.off_cpu.update(|off_cpu| off_cpu + span.as_nanos() as u64);
         task.meter.preempted(is_new.into());
     }

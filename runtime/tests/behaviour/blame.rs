@@ -71,6 +71,55 @@ fn a_poll_that_began_before_the_first_dag_is_timed_from_then_on() {
     assert_eq!(outcome(work(HOUR).checkpoint_every(ms(1))), (vec![], vec![]));
 }
 
+/// One CPU, on which the top rate has a lane and the other rates share one.
+fn two_realtime_lanes() -> Simulation {
+    Runtime::builder().preemption(Preemption::Realtime(42..=43)).simulate().unwrap()
+}
+
+#[test]
+fn a_poll_that_ended_before_the_first_dag_is_not_blamed() {
+    let mut sim = two_realtime_lanes();
+    sim.spawn_with_priority(rate(100), async {
+        redag::spawn_with_priority(rate(1), work(HOUR));
+        hold(()).await
+    });
+    sim.run_for(ms(10));
+    let control = control(&sim, "control");
+    sim.run_for(ms(500));
+    assert_eq!(cause(&control), Delay::Overload);
+}
+
+#[test]
+fn time_lost_before_the_first_dag_does_not_excuse_a_later_blocker() {
+    let mut sim = two_realtime_lanes();
+    sim.spawn_with_priority(rate(1), hold(()));
+    sim.spawn_with_priority(rate(100), work(ms(60)));
+    sim.run_for(ms(10));
+    sim.spawn_with_priority(rate(1), work(ms(200)));
+    sim.run_for(ms(201));
+    let control = control(&sim, "control");
+    sim.run_for(ms(100));
+    assert!(matches!(cause(&control), Delay::Blocked { .. }), "{}", sim.report());
+}
+
+#[test]
+fn tasks_that_are_stuck_since_the_same_moment_are_each_logged() {
+    let logged = &*LOGGED;
+    let builder = Runtime::builder().workers(2).preemption(Preemption::Realtime(42..=43));
+    let mut sim = builder.simulate().unwrap();
+    sim.spawn_with_priority(rate(1), work(HOUR));
+    sim.spawn_with_priority(rate(100), work(HOUR));
+    sim.run_for(ms(10));
+    sim.spawn_periodic(HOUR, |_| async {});
+    (0..30).for_each(|_| sim.run_for(ms(100)));
+    let times_logged = sim
+        .report()
+        .stuck
+        .into_iter()
+        .map(|stuck| logged.containing(&format!("{} is stuck", stuck.name)).len());
+    assert_eq!(Vec::from_iter(times_logged), [1, 1]);
+}
+
 #[test]
 fn overload_blames_no_stage_even_if_a_lower_one_is_long() {
     for mode in [Preemption::AwaitPoints, Preemption::Realtime(42..=49)] {
