@@ -77,3 +77,16 @@ fn a_wake_that_coincides_with_a_timeout_is_served() {
         time_passes.join().unwrap();
     });
 }
+
+#[test]
+fn work_made_due_by_the_clock_goes_before_a_lower_task_spawned_afterwards() {
+    Model::workers(1).check(|rig| {
+        let nap = sleep_until(rig.clock.now() + ms(1));
+        let due = rig.prepare(|| rig.spawn_with_priority(rate(1), nap));
+        // Sends the worker to a pick, which the next two lines race with.
+        rig.spawn(async {});
+        rig.clock.advance(ms(1));
+        let lower = rig.spawn(async move { due.is_finished() });
+        assert!(rig.block_on(lower).unwrap(), "the lower task ran first");
+    });
+}

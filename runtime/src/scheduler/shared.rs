@@ -188,7 +188,7 @@ impl Scheduler {
     #[inline(always)]
     pub(super) fn pick(
         &self,
-        picker: Picker,
+        mut picker: Picker,
         woken: &mut Vec<Runnable>,
         ended: Option<Arc<TaskInfo>>,
     ) -> Option<(LaneId, Pick<Runnable>)> {
@@ -199,6 +199,10 @@ impl Scheduler {
                 synced.queues.remove_task(task.own_priority());
                 _removed = Some(synced.live.remove(task));
                 synced.after_task_ended();
+            }
+            // An external clock may have leapt since the worker looked, and before a task was queued.
+            if !self.clock.is_real() {
+                picker.now = self.clock.now();
             }
             let Seat { lane, dismissed, .. } = synced.seats[picker.worker];
             (!dismissed).then(|| (lane, synced.pick(lane, picker)))
